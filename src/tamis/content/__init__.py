@@ -1,0 +1,1 @@
+"""From bytes to text, links, language and terms."""

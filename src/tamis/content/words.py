@@ -1,0 +1,135 @@
+"""What a word is, in every script, and its stem. Topics, links, clusters and search share this."""
+
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
+
+import regex
+import Stemmer
+
+T = TypeVar("T")
+
+LONGEST_WORD = 60
+CACHED_CHUNKS = 150_000
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_ARABIC_PREFIXES = ("وبال", "وال", "بال", "كال", "فال", "ولل", "لل", "ال")
+_ARABIC_SUFFIXES = ("ها", "ان", "ات", "ون", "ين", "يه", "ه", "ي")
+# Vowel marks, the tatweel and invisible joiners go; letters that writers swap become one letter.
+_FOLDS = dict.fromkeys([*range(0x64B, 0x660), 0x670, 0x640, 0xAD, 0x200D, 0x2060], "")
+_FOLDS |= dict.fromkeys(range(0x591, 0x5BE), "")
+_FOLDS |= dict(zip(map(ord, "أإآٱىیئؤةکё"), "اااايييوهكе", strict=True))
+_FOLDS |= {start + digit: str(digit) for start in (0x660, 0x6F0) for digit in range(10)}
+_ASCII_FOLDS = bytes(
+    byte if byte > 127 or chr(byte) in "+#" else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
+    for byte in range(256)
+)
+_SNOWBALL = {
+    "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "en": "english",
+    "eo": "esperanto", "es": "spanish", "et": "estonian", "fi": "finnish", "fr": "french",
+    "hu": "hungarian", "id": "indonesian", "it": "italian", "lt": "lithuanian", "nb": "norwegian",
+    "nl": "dutch", "pl": "polish", "pt": "portuguese", "ro": "romanian", "sv": "swedish",
+    "tr": "turkish", "hr": "serbian", "sr": "serbian",
+}  # fmt: skip
+_SNOWBALL_BY_SCRIPT = {
+    "CYRILLIC": "russian", "GREEK": "greek", "DEVANAGARI": "hindi", "TAMIL": "tamil",
+    "ARMENIAN": "armenian", "HEBREW": "yiddish",
+}  # fmt: skip
+
+
+@cache
+def word_pattern() -> "regex.Pattern[str]":
+    """Matches one word, or one run of a script that is written without spaces."""
+    letter = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+    return regex.compile(
+        rf"[[{_UNSPACED}]--\p{{P}}]+|{letter}+(?:(?<=\p{{L}})(?:\+\+|#)(?!{letter}))?", regex.V1
+    )
+
+
+@cache
+def _unspaced_pattern() -> "regex.Pattern[str]":
+    return regex.compile(f"[{_UNSPACED}]")
+
+
+def is_unspaced(word: str) -> bool:
+    return word >= "\u0e00" and _unspaced_pattern().match(word) is not None
+
+
+def is_arabic(word: str) -> bool:
+    return "\u0620" <= word < "\u0780"
+
+
+def words(text: str) -> list[str]:
+    """The words of a text, in lower case and with Arabic spelling folded."""
+    if text.isascii() and text.isalnum():
+        return [text.lower()]
+    folded = unicodedata.normalize("NFKC", text).casefold().translate(_FOLDS)
+    return word_pattern().findall(folded)
+
+
+def chunks(text: str) -> list[bytes]:
+    """Cut at ASCII spaces and punctuation, at C speed. A chunk is nearly always one word."""
+    return text.encode(errors="replace").translate(_ASCII_FOLDS).split()
+
+
+class ChunkCache(dict[bytes, T]):
+    """Remembers, within a bound, what `convert` makes of the words of each chunk."""
+
+    def __init__(self, convert: Callable[[list[str]], T]) -> None:
+        self._convert = convert
+
+    def __missing__(self, chunk: bytes) -> T:
+        text = chunk.decode()
+        value = self._convert([text] if chunk.isalnum() else words(text))
+        if len(chunk) <= LONGEST_WORD:
+            if len(self) >= CACHED_CHUNKS:
+                self.clear()
+            self[chunk] = value
+        return value
+
+
+def stemming_language(lang: str | None) -> str:
+    """The language whose stemmer serves the Latin words of a text in `lang`."""
+    return lang if lang in _SNOWBALL else "en"
+
+
+@cache
+def _snowball(algorithm: str) -> Callable[[str], str]:
+    return Stemmer.Stemmer(algorithm, 0).stemWord  # type: ignore[no-any-return]
+
+
+def stem(word: str, lang: str = "en") -> str:
+    """The stem of one of `words`. Outside the Latin script, the script picks the stemmer."""
+    word = word[:LONGEST_WORD]
+    if word.isascii():
+        return _snowball(_SNOWBALL[lang])(word) or word
+    if is_arabic(word):
+        return _light_arabic_stem(word)
+    script = unicodedata.name(word[0], "?").split()[0]
+    stemmed = _snowball(_SNOWBALL_BY_SCRIPT.get(script, _SNOWBALL[lang]))(word) or word
+    if script not in ("LATIN", "GREEK"):
+        return stemmed
+    return "".join(c for c in unicodedata.normalize("NFD", stemmed) if not unicodedata.combining(c))
+
+
+def _light_arabic_stem(word: str) -> str:
+    """Strip the article, "and" and common endings, after Larkey's light10 stemmer.
+
+    Snowball's Arabic stemmer gives a noun different stems with and without its article.
+    """
+    for prefix in _ARABIC_PREFIXES:
+        if word.startswith(prefix) and len(word) - len(prefix) >= 2:
+            word = word[len(prefix) :]
+            break
+    while word.startswith("و") and len(word) > 3:
+        word = word[1:]
+    for suffix in _ARABIC_SUFFIXES:
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3:
+            word = word[: -len(suffix)]
+    return word
+
+
+def tokens(found: list[str], lang: str) -> list[str]:
+    """Words as search and keywords match them: stems, and unspaced scripts by the character."""
+    return [t for word in found for t in (word if is_unspaced(word) else (stem(word, lang),))]

@@ -1,0 +1,1 @@
+"""A small web on loopback, to try Tamis with no network."""

@@ -1,0 +1,1 @@
+"""The forms of a page, their kinds, and the catalogue of databases."""

@@ -1,0 +1,1 @@
+"""Ranks of sites and pages by their links."""

@@ -1,0 +1,1 @@
+"""What a page is about: topics, their models and clusters."""

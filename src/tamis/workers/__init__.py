@@ -1,0 +1,1 @@
+"""Workers fetch and parse, in this process, in child processes or on Ray."""
