@@ -1,9 +1,12 @@
 """Names for the kinds of array that pass between stages, and the small sums they share."""
 
+import io
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tamis.packing import squeeze, unsqueeze
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -29,3 +32,22 @@ def positions(known: Ints, wanted: Ints) -> Ints:
         return np.zeros(wanted.shape, np.intp)
     at = known.searchsorted(wanted)
     return np.where(known.take(at, mode="clip") == wanted, at, len(known))
+
+
+def sums(rows: Floats, owner: Ints, count: int) -> Floats:
+    """The sum of the rows of each owner from 0 to `count`. `owner` must not decrease."""
+    totals = np.zeros((count, rows.shape[1]), rows.dtype)
+    if len(owner):
+        starts = np.flatnonzero(np.diff(owner, prepend=-1))
+        totals[owner[starts]] = np.add.reduceat(rows, starts)
+    return totals
+
+
+def save_arrays(arrays: dict[str, Any]) -> bytes:
+    """Plain arrays as bytes, with no pickle."""
+    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return squeeze(file.getvalue())
+
+
+def load_arrays(saved: bytes) -> dict[str, NDArray[Any]]:
+    return dict(np.load(io.BytesIO(unsqueeze(saved))))

@@ -22,7 +22,9 @@ _FOLDS |= dict.fromkeys(range(0x591, 0x5BE), "")
 _FOLDS |= dict(zip(map(ord, "أإآٱىیئؤةکё"), "اااايييوهكе", strict=True))
 _FOLDS |= {start + digit: str(digit) for start in (0x660, 0x6F0) for digit in range(10)}
 _ASCII_FOLDS = bytes(
-    byte if byte > 127 or chr(byte) in "+#" else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
+    byte
+    if byte > 127 or chr(byte) in "+#"
+    else ord(chr(byte).lower() if chr(byte).isalnum() else " ")
     for byte in range(256)
 )
 _SNOWBALL = {

@@ -1,0 +1,3 @@
+from tamis.cli.main import main
+
+main()

@@ -1,0 +1,113 @@
+"""Showing a run: a live line in a terminal, plain lines elsewhere, and the closing summary."""
+
+import shlex
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tamis.cli.output import amount, say
+
+if TYPE_CHECKING:
+    from tamis.crawl.report import Report
+
+PLAIN_SECONDS = 5.0
+
+
+@contextmanager
+def live_line() -> Iterator[Callable[[str, int, int | None], None]]:
+    """Yields a function to call with a line of text, the work done and the work in all."""
+    if not sys.stderr.isatty():
+        due = time.monotonic() + PLAIN_SECONDS
+
+        def print_now_and_then(text: str, _done: int, _total: int | None) -> None:
+            nonlocal due
+            if time.monotonic() > due:
+                due = time.monotonic() + PLAIN_SECONDS
+                say(text)
+
+        yield print_now_and_then
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+
+    columns = (SpinnerColumn(), BarColumn(12), TextColumn("{task.description}"))
+    with Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    ) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda text, done, total: bar.update(
+            task, description=text, completed=done, total=total
+        )
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[["Report"], None]]:
+    with live_line() as update:
+
+        def show(report: "Report") -> None:
+            left = report.budget - report.requests
+            left = left if report.more_pending else min(left, report.pending)
+            rate = report.pages_per_second
+            text = (
+                f"{report.requests:,} pages, {report.kept:,} kept, {rate:,.1f}/s,"
+                f" {report.pending:,}{'+' * report.more_pending} queued"
+            )
+            update(
+                text + (f", {_clock(left / rate)} left" if rate else ""),
+                report.requests,
+                report.requests + left,
+            )
+
+        yield show
+
+
+def _clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        if minutes >= 60
+        else f"{minutes}:{seconds:02}"
+    )
+
+
+def counts(counter: Counter[str] | dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in Counter(counter).most_common() if count)
+
+
+def command_for(folder: Path, words: str) -> str:
+    return f"tamis {words}" + (
+        "" if folder == Path("tamis-data") else f" --dir {shlex.quote(str(folder))}"
+    )
+
+
+def summarize(report: "Report", folder: Path) -> None:
+    say(
+        f"Stopped because {report.stopped}: {report.requests:,} requests and"
+        f" {amount(report.bytes)} in {report.seconds:,.1f} s."
+    )
+    sections = {
+        "Outcomes": report.outcomes,
+        "Links skipped": report.skipped,
+        "Found": report.changes,
+    }
+    for title, counter in sections.items():
+        if counter.total():
+            say(f"  {title}: {counts(counter)}")
+    if report.needs_script:
+        say(f"  {report.needs_script:,} pages are empty without JavaScript. --render auto runs it.")
+    if report.command == "refresh":
+        say(f"Next: {command_for(folder, 'changes')}")
+        return
+    say(f"  Kept {report.kept:,} of the {report.stored:,} pages that this run stored.")
+    if report.pending or report.more_pending:
+        queued = f"{'Over ' * report.more_pending}{report.pending:,}"
+        say(f"{queued} addresses are queued. To go on: {command_for(folder, 'crawl')}")
+    say(f"Next: {command_for(folder, 'search WORDS')}, or {command_for(folder, 'serve')}")

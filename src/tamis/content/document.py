@@ -1,0 +1,25 @@
+"""What Tamis reads from a body, whatever its format."""
+
+from dataclasses import dataclass, field
+
+from tamis.content.links import NO_LINKS
+
+
+@dataclass(slots=True)
+class Document:
+    """`text` is the main text and `aside` the rest. `contexts` has the words around each link."""
+
+    title: str = ""
+    text: str = ""
+    aside: str = ""
+    meta_title: str = ""
+    description: str = ""
+    keywords: str = ""
+    canonical: str | None = None
+    robots: set[str] = field(default_factory=set)
+    links: bytes = NO_LINKS
+    contexts: list[str] = field(default_factory=list)
+    dropped_links: int = 0
+    form_count: int = 0
+    forwards: bool = False
+    needs_script: bool = False

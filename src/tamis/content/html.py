@@ -1,0 +1,158 @@
+"""Reading HTML: title, meta tags, links and text."""
+
+import re
+
+import turbohtml.detect  # Registers the whatwg-* codecs.
+from turbohtml import Element, Text
+
+from tamis.content import maintext
+from tamis.content.document import Document
+from tamis.content.links import LONGEST_ANCHOR, LinkCollector, Role
+from tamis.net.robots import TOKEN, directives
+from tamis.net.urls import normalize
+
+LONGEST_META = 1000
+CONTEXT_CHARACTERS = 60
+EMPTY_CHARACTERS = 80
+FORWARDING_SECONDS = 10
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
+_META_FIELDS = {
+    "description": "description",
+    "og:description": "description",
+    "keywords": "keywords",
+    "title": "meta_title",
+    "og:title": "meta_title",
+}
+_FEEDS = ("application/rss+xml", "application/atom+xml")
+_UNICODE = ("utf-8", "utf-16le", "utf-16be", "replacement")
+
+
+def parse(body: bytes, content_type: str = "") -> turbohtml.Document:
+    """The tree of a page, decoded as a browser would decode it."""
+    label = match[1] if (match := _CHARSET.search(content_type)) else None
+    try:
+        return turbohtml.parse(body, encoding=label, detect_encoding=True, positions=False)
+    except LookupError:  # Browsers ignore a label that they do not know.
+        return parse(body)
+
+
+def base_of(tree: turbohtml.Document, url: str) -> str:
+    """The address that a page's links are relative to."""
+    href = next((h for base in tree.iter_elements("base") if (h := base.attr("href"))), None)
+    return (href and LinkCollector(url).resolve(href)) or url
+
+
+def read_html(tree: turbohtml.Document, url: str, with_contexts: bool = False) -> Document:
+    """Everything but the forms. This takes the tree apart."""
+    document = Document()
+    encoding = (tree.encoding or "utf-8").lower()
+    base = base_of(tree, url)
+    links = LinkCollector(base, "utf-8" if encoding in _UNICODE else encoding)
+    has_script = _read_head(tree, document, links)
+    if (refresh := _refresh(tree, base)) and refresh[1] != url:
+        links.add(refresh[1], role=Role.PART)
+    document.contexts = [""] * len(links)
+    _read_anchors(tree, links, document.contexts if with_contexts else None)
+    document.links, document.dropped_links = links.pack(), links.dropped
+    if body := next(tree.iter_elements("body"), None):
+        if not document.title and (heading := next(body.iter_elements("h1"), None)):
+            document.title = _clean(heading.text)
+        document.text, document.aside = maintext.texts(body)
+    if len(document.text) < EMPTY_CHARACTERS:
+        document.forwards = bool(refresh and refresh[1] != url and refresh[0] < FORWARDING_SECONDS)
+        document.needs_script = has_script and len(document.aside) < 4 * EMPTY_CHARACTERS
+    if not document.text.strip():
+        document.text, document.aside = document.aside.strip(), ""
+    return document
+
+
+def _clean(text: str, most: int = LONGEST_META) -> str:
+    return " ".join(text[: 8 * most].split())[:most]
+
+
+def _refresh(tree: turbohtml.Document, base: str) -> tuple[float, str] | None:
+    try:
+        seconds, target = tree.meta_refresh(base) or (0, "")
+    except ValueError:
+        return None
+    return (seconds, url) if (url := normalize(target)) else None
+
+
+def _read_head(tree: turbohtml.Document, document: Document, links: LinkCollector) -> bool:
+    """Take in the tags that describe the page, wherever they stand. Say if it has a script."""
+    has_script = has_feed = False
+    for element in tree.iter_elements(
+        ("title", "meta", "link", "frame", "iframe", "form", "script")
+    ):
+        tag = element.tag
+        if tag == "script":
+            has_script = True
+        elif tag == "meta":
+            _read_meta(element, document)
+        elif tag == "link":
+            has_feed |= _read_link(element, document, links, has_feed)
+        elif tag == "form":
+            document.form_count += 1
+        elif tag == "title":
+            if not document.title and element.namespace is turbohtml.Namespace.HTML:
+                document.title = _clean(element.text)
+        elif source := element.attr("src"):
+            links.add(source, role=Role.PART if tag == "frame" else Role.ANCHOR)
+    return has_script
+
+
+def _read_meta(meta: Element, document: Document) -> None:
+    name = (meta.attr("name") or meta.attr("property") or "").lower()
+    if name in ("robots", TOKEN):
+        document.robots |= directives(meta.attr("content") or "")
+    elif (field := _META_FIELDS.get(name)) and (name[:3] != "og:" or not getattr(document, field)):
+        setattr(document, field, _clean(meta.attr("content") or ""))
+
+
+def _read_link(link: Element, document: Document, links: LinkCollector, has_feed: bool) -> bool:
+    """Only a page's first feed counts: the later ones are for its comments."""
+    if not (href := link.attr("href")):
+        return False
+    relations = (link.attr("rel") or "").lower().split()
+    if "canonical" in relations:
+        document.canonical = links.resolve(href)
+        links.add(href, role=Role.CANONICAL)
+    elif "next" in relations:
+        links.add(href, "next")
+    elif "alternate" in relations:
+        if link.attr("type") in _FEEDS:
+            return not has_feed and links.add(href, role=Role.LISTING)
+        if lang := link.attr("hreflang"):
+            links.add(href, _clean(lang.lower(), 20), Role.TRANSLATION)
+    return False
+
+
+def _read_anchors(
+    tree: turbohtml.Document, links: LinkCollector, contexts: list[str] | None
+) -> None:
+    for anchor in tree.iter_elements(("a", "area")):
+        href = anchor.attr("href")
+        if not href or href[0] == "#":
+            continue
+        if lang := anchor.attr("hreflang"):
+            is_new = links.add(href, _clean(lang.lower(), 20), Role.TRANSLATION)
+        else:
+            text = " ".join(anchor.text[:1000].split()) or _clean(_caption(anchor))
+            is_new = links.add(href, text[:LONGEST_ANCHOR])
+        if is_new and contexts is not None:
+            before, after = anchor.previous_sibling, anchor.next_sibling
+            left = before.data[-CONTEXT_CHARACTERS:] if type(before) is Text else ""
+            right = after.data[:CONTEXT_CHARACTERS] if type(after) is Text else ""
+            contexts.append(f"{left} {right}")
+
+
+def _caption(anchor: Element) -> str:
+    image = next(anchor.iter_elements("img"), anchor)
+    return image.attr("alt") or anchor.attr("title") or ""
+
+
+def plain_text(body: bytes, content_type: str) -> str:
+    """A text file, decoded by the same rules as a page."""
+    encoding = parse(body.replace(b"<", b" "), content_type).encoding or "utf-8"
+    return body.decode(f"whatwg-{encoding.lower()}", "replace").lstrip("\ufeff").strip()

@@ -1,0 +1,80 @@
+"""Telling when a page is another page again: fingerprints, and the error pages that say 200."""
+
+import re
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from tamis.content.document import Document
+
+SKETCH_SIZE = 96
+SHORT_PAGE = 3000
+FEW_DIGITS = 300
+
+_MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
+_NUMBER = re.compile(rb"\b\d{1,18}\b")
+_MISSING = re.compile(
+    r"\b404\b(?:\W+(?:error|page|not)|\W*$)|\berror\W+404\b|(?:page|file|article|product) not found"
+    r"|^not found|(?:page|url)\b[^.]{0,40}(?:not be found|n't be found|not found|(?:not|n't) exist"
+    r"|no longer (?:exists|available))|(?:not|n't|cannot) find (?:the|that|this) page"
+    r"|nicht gefunden|page (?:introuvable|non trouvée)|página no encontrada|pagina non trovata"
+    r"|página não encontrada|страница не найдена|غير موجودة|页面不存在|ページが見つかりません"
+)
+
+
+def sketch(text: str) -> bytes:
+    """The smallest hashes of the text's shingles, in order (Broder's bottom-k sketch).
+
+    A shingle is the 16 bytes from a space or from a character of an unspaced script, so that
+    no word is cut out in Python and the whole text counts, however long it is.
+    """
+    data = f" {text:<16}".encode(errors="replace") + bytes(16)
+    octets = np.frombuffer(data, np.uint8, len(data) - 16)
+    starts = np.flatnonzero((octets == 32) | (octets >= 0xE0))
+    windows = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+    hashes = (windows[starts] * _MIX[0] ^ windows[starts + 8]) * _MIX[1]
+    smallest = (hashes >> np.uint64(32)).astype("<u4")
+    if len(smallest) > 4 * SKETCH_SIZE:
+        smallest = np.partition(smallest, 4 * SKETCH_SIZE)[: 4 * SKETCH_SIZE]
+    smallest.sort()
+    distinct = smallest[np.concatenate(([True], smallest[1:] != smallest[:-1]))]
+    return distinct[:SKETCH_SIZE].tobytes()
+
+
+def bands(packed: bytes) -> list[int]:
+    """Keys that two near duplicates very likely share: the least even and the least odd hashes."""
+    values = memoryview(packed[:64]).cast("I").tolist()
+    groups = ([value for value in values if value % 2 == odd][:3] for odd in (0, 1))
+    return [xxh3_64_intdigest(str(group).encode()) >> 1 for group in groups if group]
+
+
+def resemblance(first: bytes, second: bytes) -> float:
+    """An estimate of the Jaccard similarity of two texts' shingles, from their sketches."""
+    one, other = (set(memoryview(packed).cast("I")) for packed in (first, second))
+    union = sorted(one | other)[:SKETCH_SIZE]
+    return sum(value in one and value in other for value in union) / len(union)
+
+
+def gist(document: Document, url: str) -> int:
+    """A key for what a page says, leaving out its dates and the numbers in its own address.
+
+    Two months of an empty calendar have one gist. Two pages of a real listing do not.
+    """
+    said = f"{document.title} {document.text} {document.aside}".encode(errors="replace")
+    if len(said) <= SHORT_PAGE:
+        own = {int(n) + step for n in _NUMBER.findall(url.encode()) for step in (-1, 0, 1)}
+        said = _NUMBER.sub(lambda n: b"" if _is_date(int(n[0])) or int(n[0]) in own else n[0], said)
+    elif len(said) - len(wordy := said.translate(None, b"0123456789")) < FEW_DIGITS:
+        said = wordy
+    return xxh3_64_intdigest(said)
+
+
+def _is_date(number: int) -> bool:
+    return number <= 60 or 1800 <= number <= 2200
+
+
+def says_not_found(document: Document) -> bool:
+    """Whether a page that answered 200 is a short notice that there is no such page."""
+    if len(document.text) > 500:
+        return False
+    return any(_MISSING.search(part.lower()) for part in (document.title, document.text[:200]))

@@ -1,0 +1,124 @@
+"""A page's links, and the one blob in which they travel and are stored."""
+
+import struct
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cached_property
+
+import can_ada
+import numpy as np
+
+from tamis.net.urls import key_of, resolve, site_of
+from tamis.packing import squeeze, unsqueeze
+
+MOST_LINKS = 10_000
+LONGEST_ANCHOR = 120
+CACHED_TARGETS = 50_000
+
+_RECORD = np.dtype([("key", "<i8"), ("site", "<i8"), ("role", "u1")])
+_targets: dict[str, tuple[str, bytes] | None] = {}
+
+
+class Role(IntEnum):
+    """What a link is to its page."""
+
+    ANCHOR = 0
+    PART = 1  # A frame or a meta refresh: the page's own content, at the page's own depth.
+    TRANSLATION = 2  # A declared alternate. Its anchor is the language's code.
+    LISTING = 3  # A sitemap or a feed.
+    CANONICAL = 4
+
+
+class Links:
+    """A count, then each link's key, site key and role, then the addresses and anchors, zipped."""
+
+    def __init__(self, blob: bytes) -> None:
+        self.blob = blob
+        records = np.frombuffer(blob, _RECORD, int.from_bytes(blob[:4], "little"), 4)
+        self.keys, self.sites, self.roles = records["key"], records["site"], records["role"]
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return unsqueeze(self.blob[4 + len(self) * _RECORD.itemsize :]).decode().split("\n")
+
+    @cached_property
+    def urls(self) -> list[str]:
+        return self._lines[: len(self)]
+
+    @cached_property
+    def anchors(self) -> list[str]:
+        return self._lines[len(self) : 2 * len(self)]
+
+    @classmethod
+    def of(cls, urls: Iterable[str], role: Role = Role.ANCHOR) -> "Links":
+        """Links to normalized addresses that no page holds, such as seeds."""
+        distinct = list(dict.fromkeys(urls))
+        records = [_record(url) + bytes([role]) for url in distinct]
+        return cls(_pack(records, distinct, [""] * len(distinct)))
+
+
+def _record(url: str) -> bytes:
+    return struct.pack("<qq", key_of(url), key_of(site_of(url)))
+
+
+def _pack(records: list[bytes], urls: Iterable[str], anchors: list[str]) -> bytes:
+    lines = "\n".join([*urls, *anchors]).encode(errors="replace")
+    return b"".join([len(records).to_bytes(4, "little"), *records, squeeze(lines)])
+
+
+NO_LINKS = _pack([], [], [])
+
+
+class LinkCollector:
+    """Gathers the distinct links of one page. Menus repeat, so resolved addresses are cached."""
+
+    def __init__(self, base: str, encoding: str = "utf-8", most: int = MOST_LINKS) -> None:
+        self._base, self._encoding, self._most = can_ada.parse(base), encoding, most
+        self._origin = self._base.origin
+        self._places: dict[str, int] = {}
+        self._records: list[bytes] = []
+        self._anchors: list[str] = []
+        self.dropped = 0
+        if len(_targets) > CACHED_TARGETS:
+            _targets.clear()
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    @property
+    def last_url(self) -> str:
+        return next(reversed(self._places))
+
+    def add(self, href: str, anchor: str = "", role: int = Role.ANCHOR) -> bool:
+        """Take a link, whose anchor is one line, and say whether it is a new one."""
+        if not (target := _targets.get(href) or self._target(href)):
+            return False
+        if (place := self._places.get(target[0])) is not None:
+            if not self._anchors[place]:
+                self._anchors[place] = anchor
+            return False
+        if len(self._records) >= self._most:
+            self.dropped += 1
+            return False
+        self._places[target[0]] = len(self._records)
+        self._records.append(target[1] + role.to_bytes())
+        self._anchors.append(anchor)
+        return True
+
+    def resolve(self, href: str) -> str | None:
+        return resolve(self._base, href, self._encoding)
+
+    def pack(self) -> bytes:
+        return _pack(self._records, self._places, self._anchors)
+
+    def _target(self, href: str) -> tuple[str, bytes] | None:
+        name = self._origin + href if href[:1] == "/" and href[1:2].isalnum() else href
+        if name in _targets:
+            return _targets[name]
+        target = (url, _record(url)) if (url := self.resolve(href)) else None
+        if name.startswith(("http://", "https://")) and name.isascii() and len(name) < 300:
+            _targets[name] = target
+        return target

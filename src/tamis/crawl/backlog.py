@@ -1,0 +1,94 @@
+"""Reading the frontier back from disk: seeds, pages whose links are not all done, and failures."""
+
+from collections.abc import Iterator
+from sqlite3 import Row
+
+import numpy as np
+import orjson
+
+from tamis.arrays import Mask
+from tamis.content.language_codes import primary_code
+from tamis.content.links import Links, Role
+from tamis.crawl.ranker import Source
+from tamis.net.urls import key_of
+from tamis.store.database import Database, as_json
+from tamis.store.focus import Focus
+
+SOURCE = """
+    SELECT p.id, p.site, p.depth, p.scores, p.in_language, p.url, l.links, l.nofollow,
+        coalesce(b.barren, 0) AS barren, b.priority
+    FROM pages p JOIN links l ON l.page = p.id LEFT JOIN backlog b ON b.page = p.id
+"""
+
+
+def followable(links: Links, focus: Focus, in_language: bool) -> Mask | None:
+    """Which of a page's links may be followed, or None for all. A seed counts as in the language."""
+    if not focus.langs:
+        return None
+    allowed: Mask = (links.roles == Role.PART) | in_language
+    for place in np.flatnonzero(links.roles == Role.TRANSLATION).tolist():
+        allowed[place] = primary_code(links.anchors[place]) in focus.langs
+    return allowed
+
+
+def source_of(row: Row, focus: Focus) -> Source:
+    """From a row of `SOURCE`."""
+    scores = orjson.loads(row["scores"])
+    chances = np.array([min(scores.get(name, 0), 1) for name in focus.names], np.float32)
+    source = Source(Links(row["links"]), row["id"], key_of(row["site"]), row["depth"])
+    source.chances, source.is_barren = chances if scores and focus.topics else None, row["barren"]
+    source.followed = followable(source.links, focus, row["in_language"] or row["depth"] == 0)
+    return source
+
+
+class Backlog:
+    def __init__(self, db: Database, focus: Focus, began: float) -> None:
+        self._db, self._focus, self._began = db, focus, began
+
+    def add(self, source: Source) -> None:
+        relevance = -source.depth if source.chances is None else float(source.chances.max())
+        priority = relevance - 1000 * source.is_barren
+        sql = "INSERT OR REPLACE INTO backlog VALUES (?, ?, ?)"
+        self._db.execute(sql, (source.id, priority, source.is_barren))
+
+    def remove(self, source: Source) -> None:
+        self._db.execute("DELETE FROM backlog WHERE page = ?", (source.id,))
+
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM backlog")
+
+    def done(self, keys: list[int]) -> set[int]:
+        """Those of `keys` that need no request in this run."""
+        rows = self._db.execute(
+            "SELECT p.key FROM json_each(?) j JOIN pages p ON p.key = j.value"
+            " WHERE p.retry_at IS NULL OR p.retry_at >= ?",
+            (as_json(keys), self._began),
+        )
+        return {key for (key,) in rows}
+
+    def sweep(self) -> Iterator[Source]:
+        """Everything that may hold pending links, the most promising first."""
+        for rows in self._db.chunks("SELECT rowid, url, guessed FROM seeds WHERE rowid > ?"):
+            for guessed in {row["guessed"] for row in rows}:
+                urls = [row["url"] for row in rows if row["guessed"] == guessed]
+                yield Source(Links.of(urls), seed=1 + guessed)
+        yield from self._pages()
+        retries = "SELECT id, url, depth FROM pages WHERE retry_at IS NOT NULL AND retry_at < ? AND id > ?"
+        for row in self._db.rows(retries, self._began):
+            yield Source(Links.of([row["url"]]), depth=row["depth"] - 1, is_retry=True)
+
+    def _pages(self) -> Iterator[Source]:
+        after = (float("inf"), 0)
+        order = "ORDER BY priority DESC, page LIMIT 100"
+        sql = f"""SELECT priority, page FROM (SELECT * FROM backlog WHERE priority = ?1 AND page > ?2 {order})
+            UNION ALL SELECT priority, page FROM (SELECT * FROM backlog WHERE priority < ?1 {order}) {order}"""
+        while places := self._db.execute(sql, after).fetchall():
+            after = tuple(places[-1])
+            for _, page in places:
+                if row := self._db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone():
+                    yield source_of(row, self._focus)
+
+
+def reopen_backlog(db: Database) -> None:
+    """What is to be collected has changed, so any stored link may be worth following now."""
+    db.execute("INSERT OR IGNORE INTO backlog SELECT page, 0, 0 FROM links WHERE NOT nofollow")

@@ -1,0 +1,127 @@
+"""Choosing the next link: best first, a fair share for each lane, and no poor link in haste."""
+
+import time
+
+import numpy as np
+
+from tamis.arrays import Ints
+from tamis.content.links import Role
+from tamis.crawl.frontier import WAITING, Frontier
+from tamis.crawl.gate import Gate
+from tamis.crawl.plan import Plan
+from tamis.crawl.ranker import Ranker
+
+SEED, DOUBTFUL, FAILED, LISTING = 1e9, -1e6, -2e6, -3e6
+HEAD, SAMPLE = 600, 400
+FLOOR_GAP = 1.5
+LANE_GAP = 1.0
+PLANNING_SHARE = 0.1
+
+
+class Chooser:
+    """Plans a stretch at a time. A plan scores anew the links with new evidence, the best ones,
+    and a rolling sample of the rest, since the ranker has learned in the meantime."""
+
+    def __init__(self, frontier: Frontier, ranker: Ranker) -> None:
+        self._frontier, self._ranker = frontier, ranker
+        self._plan = Plan([])
+        self._spent = [0] * ranker.lanes
+        self._floor = -np.inf
+        self._taken = self._sampled = 0
+        self._not_before = 0.0
+        self.is_outdated = True
+
+    def stretch(self, remaining: int) -> int:
+        """How many links to take blind: few at first, more as the ranker learns or the budget allows."""
+        if not self._ranker.is_selective:
+            return 1000
+        return min(2 + sum(self._spent) // 25 + remaining // 100, 500)
+
+    def reopen(self, site: int) -> None:
+        self._plan.reopen(site)
+
+    def choose(self, gate: Gate, remaining: int, now: float) -> int | None:
+        """The slot of the best link whose site is open."""
+        if self.is_outdated and self._taken >= 2 * self.stretch(remaining):
+            self._replan(gate, remaining, now)
+        slot = self._from_plan(gate, now)
+        is_old = self.is_outdated or self._taken or now > self._not_before + 0.5
+        if slot is None and is_old and now >= self._not_before:
+            self._replan(gate, remaining, now)
+            slot = self._from_plan(gate, now)
+        return slot
+
+    def make_room(self, needed: int) -> None:
+        frontier = self._frontier
+        self._rescore(np.flatnonzero(frontier.is_stale & (frontier.state == WAITING)))
+        frontier.spill(needed)
+
+    def _from_plan(self, gate: Gate, now: float) -> int | None:
+        """Among the lanes whose best link is nearly the best of all, the one that has had least."""
+        frontier = self._frontier
+        while heads := self._plan.heads(lambda site: gate.is_open(site, now)):
+            if (best := max(score for _, score in heads)) < self._floor:
+                return None
+            starved = sum(self._spent) / len(self._spent) / 4
+            able = (
+                n for n, s in heads if s >= best - LANE_GAP * (3 if self._spent[n] < starved else 1)
+            )
+            slot, site = self._plan.pop(lane := min(able, key=self._spent.__getitem__))
+            self._plan.reopen(site)
+            if frontier.state[slot] == WAITING and not frontier.is_new[slot]:
+                self._spent[lane] += 1
+                self._taken += 1
+                return slot
+        return None
+
+    def _replan(self, gate: Gate, remaining: int, now: float) -> None:
+        frontier, began = self._frontier, time.process_time()
+        waiting = frontier.waiting()
+        is_scarce = self._ranker.is_selective and len(waiting) > remaining / 2
+        stale = frontier.is_stale[waiting]
+        if self._ranker.is_selective and len(waiting):
+            head = HEAD + self._taken
+            if len(waiting) > head:
+                stale[np.argpartition(frontier.score[waiting], -head)[-head:]] = True
+            stale[
+                np.arange(self._sampled, self._sampled + max(SAMPLE, head * (len(waiting) <= head)))
+                % len(waiting)
+            ] = True
+            self._sampled += SAMPLE
+        self._rescore(waiting[stale])
+        order = frontier.best_first(waiting)
+        if (
+            is_scarce
+            and len(waiting) > remaining
+            and len(looked := self._ranker.reconsider(frontier, order, self._taken))
+        ):
+            self._rescore(looked)
+            order = frontier.best_first(waiting)
+        self._plan = frontier.plan(order, self._ranker.lanes, 2 * self.stretch(remaining) + 16)
+        self._floor = (
+            self._floor_of(order, gate, remaining, now) if len(order) > remaining else -np.inf
+        )
+        self._taken, self.is_outdated = 0, False
+        self._not_before = now + (time.process_time() - began) / PLANNING_SHARE
+
+    def _floor_of(self, order: Ints, gate: Gate, remaining: int, now: float) -> float:
+        """The budget cannot cover the frontier, so while good sites are busy it is better to wait
+        than to spend it on poor links. Sites that stall are not waited for."""
+        frontier, wanted = self._frontier, max(16, remaining // 20)
+        if not self._ranker.is_selective:
+            return -np.inf
+        sites = frontier.links["site"][order[: 20 * wanted]]
+        stalled = [site for site in set(sites[:1000].tolist()) if gate.is_stalled(site, now)]
+        scores = frontier.score[order[: 20 * wanted][~np.isin(sites, stalled)]]
+        return float(min(scores[wanted], 10)) - FLOOR_GAP if len(scores) > wanted else -np.inf
+
+    def _rescore(self, slots: Ints) -> None:
+        frontier = self._frontier
+        for start in range(0, len(slots), 4096):
+            part = slots[start : start + 4096]
+            scores, frontier.lane[part] = self._ranker.score(frontier, part)
+            links = frontier.links[part]
+            scores = scores + DOUBTFUL * links["doubtful"] + FAILED * links["failed"]
+            scores += LISTING * (links["role"] == Role.LISTING)
+            frontier.score[part] = np.where(links["seed"], SEED - links["order"], scores)
+        frontier.is_stale[slots] = frontier.is_new[slots] = False

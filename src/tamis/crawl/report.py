@@ -1,0 +1,45 @@
+"""How a run is going, and how it ended."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Stop(StrEnum):
+    FINISHED = "nothing is left to fetch"
+    BUDGET = "the budget is spent"
+    TIME = "the time is up"
+    INTERRUPTED = "it was interrupted"
+    DISK = "the disk is nearly full"
+
+
+@dataclass
+class Report:
+    """`outcomes` counts the addresses dealt with, and `skipped` the links that were not followed.
+
+    `pending` is a lower bound when `more_pending` is true: the rest of the frontier is on disk.
+    """
+
+    run: int
+    command: str
+    budget: int
+    requests: int = 0
+    bytes: int = 0
+    stored: int = 0
+    kept: int = 0
+    pending: int = 0
+    more_pending: bool = False
+    needs_script: int = 0
+    seconds: float = 0.0
+    coordinator_seconds: float = 0.0
+    outcomes: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    changes: Counter[str] = field(default_factory=Counter)
+    workers: list[dict[str, Any]] = field(default_factory=list)
+    last_failure: str = ""
+    stopped: Stop | None = None
+
+    @property
+    def pages_per_second(self) -> float:
+        return self.requests / self.seconds if self.seconds else 0.0

@@ -1,0 +1,185 @@
+"""One run of a crawl or a refresh: its parts, its commits, and the reasons to stop."""
+
+import shutil
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+from tamis.crawl.coordinator import Agenda, Coordinator
+from tamis.crawl.frontier import CAPACITY
+from tamis.crawl.gate import Gate
+from tamis.crawl.politeness import Politeness
+from tamis.crawl.report import Report, Stop
+from tamis.crawl.requests import Requests
+from tamis.crawl.sites import Sites
+from tamis.options import FetchOptions
+from tamis.search.indexer import BackgroundIndexer
+from tamis.store.database import Database, as_json
+from tamis.store.focus import Focus
+from tamis.store.labels import CRAWL_SAMPLE, Labeller
+from tamis.store.seeds import seed_urls
+from tamis.workers.crew import Crew
+from tamis.workers.launch import Launcher
+from tamis.workers.messages import Setup
+from tamis.workers.placement import Placement, weights_of
+
+COMMIT_SECONDS, COMMIT_REQUESTS = 0.5, 64
+LEAST_FREE_BYTES = 100 * 2**20
+
+
+class Run:
+    capacity = CAPACITY
+
+    def __init__(
+        self,
+        db: Database,
+        focus: Focus,
+        labeller: Labeller | None,
+        options: FetchOptions,
+        command: str,
+        budget: int,
+    ) -> None:
+        self.db, self.focus, self.labeller, self._options = db, focus, labeller, options
+        self._began, self._cpu_before = time.monotonic(), time.thread_time()
+        self._placement = Placement(_weights(options.placement))
+        sql = "INSERT INTO runs (command, started_at) VALUES (?, ?)"
+        self.report = Report(
+            db.execute(sql, (command, time.time())).lastrowid or 0, command, budget
+        )
+        self.sites = Sites(db)
+        self.requests = Requests(options, seed_urls(db, only_given=True), focus.langs)
+        self.gate = Gate(db, self.sites, Politeness(options.delay, options.per_site), self.requests)
+        self.before_commit: list[Callable[[], None]] = []
+        self.before_step: Callable[[], None] = lambda: None
+        self._relabelled_at = 0
+
+    @contextmanager
+    def coordinator(self, agenda: Agenda, launcher: Launcher) -> Iterator[Coordinator]:
+        prior = self.labeller.prior if self.labeller else None
+        setup = Setup(
+            self._options.user_agent,
+            self._options.timeout,
+            prior,
+            bool(self.focus.langs),
+            self.focus.forms,
+        )
+        with closing(Crew(launcher, setup, self._placement)) as crew:
+            self.before_commit.append(lambda: self._measure(crew))
+            coordinator = Coordinator(agenda, self.gate, crew, self.report)
+            if self.focus.render != "never":
+                from tamis.crawl.rendering import Rendering
+
+                coordinator.before_recording = Rendering(
+                    coordinator, self.sites, self.focus.render
+                ).check
+            yield coordinator
+
+    def drive(self, coordinator: Coordinator) -> None:
+        """Step until there is a reason to stop. The leases under way then simply stay pending."""
+        report, limit = self.report, float(self._options.max_time or "inf")
+        saved_at, saved_requests = 0.0, 0
+        with closing(BackgroundIndexer(self.db.folder)) as indexer:
+            while not report.stopped:
+                now = time.monotonic()
+                if (
+                    now > saved_at + COMMIT_SECONDS
+                    or report.requests >= saved_requests + COMMIT_REQUESTS
+                ):
+                    saved_at, saved_requests = now, report.requests
+                    self._learn()
+                    self.commit()
+                    indexer.tick(now)
+                    if shutil.disk_usage(self.db.folder).free < LEAST_FREE_BYTES:
+                        report.stopped = Stop.DISK
+                        break
+                self.before_step()
+                if self._options.stop.is_set():
+                    report.stopped = Stop.INTERRUPTED
+                elif now > self._began + limit:
+                    report.stopped = Stop.TIME
+                elif coordinator.is_finished:
+                    report.stopped = Stop.FINISHED if coordinator.remaining > 0 else Stop.BUDGET
+                else:
+                    coordinator.step()
+
+    def conclude(self) -> None:
+        """Bring the labels up to the model. After an interruption that waits for the next run."""
+        self.commit()
+        if self.labeller and self.report.stopped not in (Stop.INTERRUPTED, Stop.DISK):
+            self.labeller.train_if_grown(1.05 if self.report.stored < CRAWL_SAMPLE else 1.5)
+            self.labeller.relabel()
+            if self.report.command == "crawl":
+                self.report.kept = self.db.one(
+                    "SELECT count(*) FROM pages WHERE run = ? AND kept", self.report.run
+                )
+            self.commit()
+
+    def commit(self) -> None:
+        report = self.report
+        report.seconds = time.monotonic() - self._began
+        report.coordinator_seconds = time.thread_time() - self._cpu_before
+        for hook in self.before_commit:
+            hook()
+        self.sites.save(time.monotonic())
+        saved = as_json({field.name: getattr(report, field.name) for field in fields(report)})
+        self.db.execute("UPDATE runs SET report = ? WHERE id = ?", (saved, report.run))
+        self.db.commit()
+        if self._options.progress:
+            self._options.progress(report)
+
+    def _learn(self) -> None:
+        if self.labeller:
+            self.labeller.train_if_grown(2)
+            if self.report.seconds > 2 * self._relabelled_at + 20:
+                self._relabelled_at = int(self.report.seconds)
+                self.labeller.relabel()
+
+    def _measure(self, crew: Crew) -> None:
+        total = sum(gauge.pages for gauge in crew.gauges) or 1
+        self.report.workers = [
+            {
+                "worker": gauge.machine.name,
+                "pages": gauge.pages,
+                "share": round(gauge.pages / total, 3),
+                "pages_per_second": round(gauge.pages / max(self.report.seconds, 1e-3), 1),
+            }
+            for gauge in crew.gauges
+            if gauge.machine
+        ]
+
+
+def _weights(source: str | Path | None) -> dict[str, float]:
+    if source is None:
+        return weights_of()
+    from tamis.inputs.comparisons import read_weights
+
+    return read_weights(Path(source))
+
+
+@contextmanager
+def interruptible(stop: threading.Event) -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM set `stop`, so that a run ends between two transactions.
+
+    A second Ctrl-C interrupts at once, which loses nothing that was committed.
+    """
+
+    def ask_to_stop(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = {
+        number: signal.signal(number, ask_to_stop) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,119 @@
+"""Rows of text from a table as people save it: CSV with any separator, plain lines, or a workbook."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from tamis.errors import UsageError
+
+LARGEST_FILE = 200 * 2**20
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+Row = tuple[int, list[str]]
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\x1a"))
+_DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?", re.IGNORECASE)
+
+
+def read_text(path: Path) -> str:
+    from tamis.content.html import plain_text
+
+    data = _read_bytes(path)
+    text = plain_text(data, "")
+    if "\0" in text:
+        raise UsageError(f"{path} is not a text file. Save it as CSV or as plain text.")
+    return text.translate(_INVISIBLE)
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows that hold something, with their line numbers. Lines that start with # are notes."""
+    cells = _workbook(path) if path.suffix.lower() in WORKBOOKS else _delimited(path)
+    rows = ((line, [" ".join(cell.split()) for cell in row]) for line, row in cells)
+    return [(line, row) for line, row in rows if any(row) and not row[0].startswith("#")]
+
+
+def find_header(rows: list[Row], names: dict[str, set[str]]) -> tuple[dict[str, int], list[Row]]:
+    """The columns of the first row that names two of `names`, and the rows below it.
+
+    `names` gives the spellings of each column. With no such row, there are no columns.
+    """
+    for place, (_, row) in enumerate(rows[:20]):
+        spelled = [re.sub(r"[\W_]+", " ", cell).strip().casefold() for cell in row]
+        columns = {
+            name: next(n for n, cell in enumerate(spelled) if cell in spellings)
+            for name, spellings in names.items()
+            if spellings & set(spelled)
+        }
+        if len(columns) > 1:
+            return columns, [each for each in rows[place + 1 :] if each[1] != row]
+    return {}, rows
+
+
+def cell(row: list[str], column: int | None) -> str:
+    return row[column] if column is not None and column < len(row) else ""
+
+
+def is_number(text: str) -> bool:
+    return _DECIMAL.fullmatch(text) is not None
+
+
+def number(text: str, where: str) -> float:
+    """A number with a decimal point or a decimal comma."""
+    if not is_number(text):
+        raise UsageError(f"{where}: {text[:40]!r} is not a number.")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise UsageError(f"{where}: the comma in {text!r} could mean two things. Use a point.")
+    return float(text.replace(",", ".").rstrip("%")) / (100 if text.endswith("%") else 1)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = b"" if path.stat().st_size > LARGEST_FILE else file.read(LARGEST_FILE + 1)
+            if len(data) > LARGEST_FILE or file.read(1):
+                raise UsageError(f"{path} is over the limit of {LARGEST_FILE >> 20} MB.")
+            return data
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _workbook(path: Path) -> list[Row]:
+    from python_calamine import CalamineError, load_workbook
+
+    try:
+        book = load_workbook(io.BytesIO(_read_bytes(path)))
+        sheets = (book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names)
+        rows = next(filter(None, sheets), [])
+    except CalamineError as error:
+        raise UsageError(f"{path} is not a workbook that can be read: {error}") from error
+    return [(n, [str(value).removesuffix(".0") for value in row]) for n, row in enumerate(rows, 1)]
+
+
+def _delimited(path: Path) -> list[Row]:
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    if declared := re.match(r'"?sep=(.)"?\n', text):
+        text = text[declared.end() - 1 :]
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=declared[1] if declared else _separator(text),
+        skipinitialspace=True,
+    )
+    try:
+        return [(reader.line_num, row) for row in reader]
+    except csv.Error as error:
+        raise UsageError(f"{path}, line {reader.line_num}: {error}.") from error
+
+
+def _separator(text: str) -> str:
+    """The mark that the most lines hold. A comma loses ties: it may be a decimal or a list's.
+
+    Lines that are each one address have no separator, though an address may hold commas.
+    """
+    bare = re.sub(r'"[^"]*"', "", text[:100_000])
+    lines = [line for line in bare.split("\n") if line.strip() and not line.startswith("#")]
+    best = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
+    marked = [line.strip() for line in lines if best in line]
+    if len(marked) < 0.7 * len(lines) and all(re.fullmatch(r"\S+\.\S+/\S+", m) for m in marked):
+        return "\x1f"
+    return best

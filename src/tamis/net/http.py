@@ -1,0 +1,88 @@
+"""A request and its response, as plain records."""
+
+import time
+from dataclasses import dataclass, field
+
+from tamis.outcomes import Outcome
+
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_DOCUMENT_TYPES = frozenset(
+    {"text/html", "application/xhtml+xml", "text/plain", "text/markdown", "application/pdf"}
+)
+_VAGUE_TYPES = frozenset(
+    {"", "application/octet-stream", "application/gzip", "application/x-gzip", "*/*"}
+)
+
+
+@dataclass(slots=True)
+class Request:
+    """`trusted` lifts the address guard: the user named this host and port."""
+
+    url: str
+    headers: list[str] = field(default_factory=list)
+    proxy: str = ""
+    trusted: bool = False
+    limit: int = 0
+    any_type: bool = False
+
+
+@dataclass(slots=True)
+class Response:
+    """`body` is as it came, still compressed. `failure` is set when no whole answer came."""
+
+    status: int = 0
+    headers: dict[str, str] = field(default_factory=dict)
+    body: bytes = b""
+    failure: Outcome | None = None
+    detail: str = ""
+    sets_cookie: bool = False
+    size: int = 0
+    sent_at: float = 0.0
+    seconds: float = 0.0
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.failure:
+            return self.failure
+        if self.status == 304:
+            return Outcome.UNCHANGED
+        if self.status in REDIRECTS:
+            return Outcome.REDIRECTED
+        if self.status in (429, 503):
+            return Outcome.SLOW_DOWN
+        if self.status >= 500 or self.status == 408:
+            return Outcome.SERVER_ERROR
+        if self.status in (404, 410):
+            return Outcome.NOT_FOUND
+        if self.status in (204, 205):
+            return Outcome.NOT_A_DOCUMENT
+        return Outcome.STORED if 200 <= self.status < 300 else Outcome.REFUSED
+
+
+def media_type(headers: dict[str, str]) -> str:
+    return headers.get("content-type", "").partition(";")[0].rpartition(",")[2].strip().lower()
+
+
+def may_be_document(headers: dict[str, str]) -> bool:
+    kind = media_type(headers)
+    known = kind in _DOCUMENT_TYPES or kind in _VAGUE_TYPES or "/" not in kind
+    return known or (kind.endswith("xml") and not kind.startswith("image/"))
+
+
+def retry_after(headers: dict[str, str]) -> float:
+    """Seconds that the server asked us to wait, from a count or a date (RFC 9110, 10.2.3)."""
+    value = headers.get("retry-after", "").strip()
+    if value.isdecimal():
+        return float(value[:9])
+    if (until := http_date(value)) is None:
+        return 0.0
+    return max(0.0, until - (http_date(headers.get("date", "")) or time.time()))
+
+
+def http_date(value: str) -> float | None:
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        return mktime_tz(parsed) if (parsed := parsedate_tz(value)) else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,98 @@
+"""From typed text to a tantivy query. Nothing that is typed is syntax, but for paired quotes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from tantivy import Occur, Query
+
+from tamis.content.stopwords import STOP_WORDS
+from tamis.content.words import is_arabic, is_unspaced, tokens, words
+from tamis.search.index import schema
+
+FIELD_WEIGHTS = {"title": 0.6, "text": 1.0, "aside": 0.25}
+MOST_WORDS = 100
+LONGEST_QUERY = 2000
+PREFIXED_WEIGHT = 0.6
+PROXIMITY_WEIGHT = 0.15
+
+_QUOTED = re.compile(r'["“”«„]([^"“”«»„]*)["“”»]')
+_ATTACHED = "بلفك"  # Arabic prepositions of one letter, which a stemmer cannot safely strip.
+
+
+class Parsed:
+    """Every phrase must occur. Of the other words, the more the better."""
+
+    def __init__(self, text: str, langs: Sequence[str]) -> None:
+        text = text[:LONGEST_QUERY]
+        self._langs = langs or ["en"]
+        self._phrases = [found for quoted in _QUOTED.findall(text) if (found := words(quoted))]
+        groups = [found for typed in _QUOTED.sub(" ", text).split() if (found := words(typed))]
+        loose = [word for group in groups for word in group][:MOST_WORDS]
+        telling = [word for word in loose if word not in STOP_WORDS]
+        self._words = telling if telling or self._phrases else loose
+        self._compounds = [group for group in groups[:MOST_WORDS] if len(group) > 1]
+        self._pairs = [list(pair) for pair in pairwise(loose) if STOP_WORDS.isdisjoint(pair)]
+
+    def __bool__(self) -> bool:
+        return bool(self._words or self._phrases)
+
+    @property
+    def size(self) -> int:
+        return len(self._words)
+
+    def marked_tokens(self, lang: str) -> set[str]:
+        """The tokens to mark in a page of this language."""
+        every = [*self._words, *(word for phrase in self._phrases for word in phrase)]
+        return set(tokens([*every, *(form for word in every for form in _prefixed(word))], lang))
+
+    def query(self) -> Query:
+        clauses = [(Occur.Must, self._sequence(phrase)) for phrase in self._phrases]
+        clauses += [(Occur.Should, self._word(word)) for word in self._words]
+        clauses += [(Occur.Should, self._sequence(compound)) for compound in self._compounds]
+        clauses += [
+            (Occur.Should, Query.boost_query(self._sequence(pair), PROXIMITY_WEIGHT))
+            for pair in self._pairs
+        ]
+        return Query.boolean_query(clauses)
+
+    def _word(self, word: str) -> Query:
+        if is_unspaced(word):
+            parts = [first + second for first, second in pairwise(word[:MOST_WORDS])]
+            return any_of(self._sequence([part]) for part in {word, *parts})
+        forms = [Query.boost_query(self._sequence([f]), PREFIXED_WEIGHT) for f in _prefixed(word)]
+        return _best_of([self._sequence([word]), *forms])
+
+    def _sequence(self, found: list[str]) -> Query:
+        """These words in a row, in any field, as any of the collection's languages stems them."""
+        spellings = dict.fromkeys(tuple(tokens(found, lang)) for lang in self._langs)
+        return _best_of([in_any_field(spelling) for spelling in spellings])
+
+
+def in_any_field(sequence: Sequence[str]) -> Query:
+    return any_of(
+        Query.boost_query(
+            Query.phrase_query(schema(), name, list(sequence))
+            if len(sequence) > 1
+            else Query.term_query(schema(), name, sequence[0], "freq"),
+            weight,
+        )
+        for name, weight in FIELD_WEIGHTS.items()
+    )
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _best_of(queries: list[Query]) -> Query:
+    return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries)
+
+
+def _prefixed(word: str) -> list[str]:
+    """An Arabic word with each attached preposition, and without the one that it may have."""
+    if not is_arabic(word):
+        return []
+    bare = word.removeprefix("ال")
+    unprefixed = [word[1:]] if word[0] in _ATTACHED and len(word) > 4 else []
+    return [letter + bare for letter in _ATTACHED] + unprefixed

@@ -1,0 +1,54 @@
+"""The passage of a page that best shows why it matched."""
+
+import re
+
+from tamis.content.words import is_unspaced, tokens, word_pattern, words
+from tamis.search.index import analysed
+
+LENGTH = 220
+SEARCHED_CHARACTERS = 300_000
+
+_PASSAGE = re.compile(
+    rf"\S.{{0,{LENGTH}}}(?:(?<=[.!?؟。])|$)|\S.{{0,{LENGTH}}}(?=\s)|\S.{{0,{LENGTH}}}", re.DOTALL
+)
+
+Marks = list[tuple[int, int]]
+
+
+def best_passage(texts: list[str], wanted: set[str], lang: str) -> tuple[str, Marks]:
+    """The first passage with the most of the wanted tokens, and where in it they stand."""
+    best, most = "", -1
+    for text in texts:
+        text = text[:SEARCHED_CHARACTERS]
+        for number, match in enumerate(_PASSAGE.finditer(text)):
+            found = len(wanted.intersection(analysed(match[0], lang).split()))
+            if found > most:
+                best, most = text[match.start() : match.start() + 2 * LENGTH], found
+                size = len(match[0])
+            if most >= min(len(wanted), 3) or (most > 0 and number > 40):
+                break
+        if most > 0:
+            break
+    if best and size < LENGTH and len(best) > LENGTH:
+        size = max(size, best.rfind(" ", 0, LENGTH))
+    passage = " ".join(best[:size].split()) if best else ""
+    return passage, _marks(passage, wanted, lang)
+
+
+def _marks(passage: str, wanted: set[str], lang: str) -> Marks:
+    marks: Marks = []
+    for match in word_pattern().finditer(passage):
+        if is_unspaced(match[0]):
+            spans = [(at, at + 1) for at in range(*match.span()) if passage[at] in wanted]
+        else:
+            spans = [match.span()] * (not wanted.isdisjoint(tokens(words(match[0]), lang)))
+        for start, end in spans:
+            joins = marks and marks[-1][1] == start
+            marks.append((marks.pop()[0] if joins else start, end))
+    return marks
+
+
+def marked(passage: str, marks: Marks) -> str:
+    for start, end in reversed(marks):
+        passage = f"{passage[:start]}**{passage[start:end]}**{passage[end:]}"
+    return passage

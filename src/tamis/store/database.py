@@ -1,0 +1,172 @@
+"""Opening a collection's SQLite file: one writer at a time, and readers at any time."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from tamis.errors import TamisError
+
+FILE = "collection.sqlite"
+APPLICATION_ID = 0x54414D53
+MIGRATIONS = ("schema.sql",)  # Script n takes a collection from format n to format n + 1.
+FORMAT = len(MIGRATIONS)
+
+
+class BusyError(TamisError):
+    """Another process holds a lock."""
+
+
+class Database(sqlite3.Connection):
+    folder: Path
+
+    def one(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return row and row[0]
+
+    def setting(self, name: str) -> Any:
+        value = self.one("SELECT value FROM settings WHERE name = ?", name)
+        return orjson.loads(value) if isinstance(value, str) else value
+
+    def save_setting(self, name: str, value: Any) -> None:
+        stored = value if isinstance(value, bytes) else as_json(value)
+        self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, stored))
+
+    def chunks(self, sql: str, *parameters: Any, size: int = 500) -> Iterator[list[sqlite3.Row]]:
+        """Run a query in short reads, so that a slow reader never holds up the writer's log.
+
+        Its first column must rise, and its last `?` is the value to go on after.
+        """
+        last = -1
+        while rows := self.execute(
+            f"{sql} ORDER BY 1 LIMIT {size}", (*parameters, last)
+        ).fetchall():
+            last = rows[-1][0]
+            yield rows
+
+    def rows(self, sql: str, *parameters: Any, size: int = 500) -> Iterator[sqlite3.Row]:
+        for chunk in self.chunks(sql, *parameters, size=size):
+            yield from chunk
+
+
+def as_json(value: Any) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS).decode()
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turn the failures of the disk into messages."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise TamisError(
+                f"Cannot write to {folder}: {error}. Is the disk full? What was stored is safe."
+            ) from error
+        if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            raise TamisError(f"{folder / FILE} is damaged or is no collection: {error}.") from error
+        if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY")):
+            raise TamisError(f"Cannot use {folder}: {error}.") from error
+        raise
+
+
+@contextmanager
+def locked(path: Path, message: str, wait: float = 0) -> Iterator[None]:
+    """A lock that ends with its process, on every system: an open SQLite transaction."""
+    with closing(sqlite3.connect(path, wait, check_same_thread=False)) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY":
+                raise
+            raise BusyError(message) from error
+        yield
+
+
+def exists(folder: Path) -> bool:
+    return (folder / FILE).is_file()
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Database]:
+    _require(folder)
+    frozen = not os.access(folder, os.W_OK) and not (folder / f"{FILE}-wal").exists()
+    with explained(folder), closing(_connect(folder, "ro&immutable=1" if frozen else "ro")) as db:
+        if _format(db) < FORMAT:
+            with writing(folder):
+                pass
+        yield db
+
+
+@contextmanager
+def writing(folder: Path, create: bool = False, wait: float = 1) -> Iterator[Database]:
+    """The one writer. What the block leaves uncommitted is committed only if it succeeds."""
+    _prepare(folder) if create else _require(folder)
+    busy = f"Another Tamis is writing to {folder}. Wait for it, or use another --dir."
+    with (
+        explained(folder),
+        locked(folder / "writer.lock", busy, wait),
+        closing(_connect(folder, "rwc")) as db,
+    ):
+        version = _format(db)
+        db.executescript(
+            "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
+            * (version == 0)
+            + "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000;"
+            "PRAGMA wal_autocheckpoint = 16000; PRAGMA secure_delete = FAST;"
+        )
+        for number in range(version, FORMAT):
+            script = (Path(__file__).parent / MIGRATIONS[number]).read_text()
+            db.executescript(
+                f"BEGIN; {script} PRAGMA application_id = {APPLICATION_ID};"
+                f"PRAGMA user_version = {number + 1}; COMMIT;"
+            )
+        yield db
+        db.commit()
+
+
+def has_writer(folder: Path) -> bool:
+    try:
+        with locked(folder / "writer.lock", ""):
+            return False
+    except BusyError:
+        return True
+    except sqlite3.Error:  # A folder that cannot be written to.
+        return False
+
+
+def _require(folder: Path) -> None:
+    if not exists(folder):
+        raise TamisError(f"There is no collection in {folder}. Start one with: tamis crawl URL")
+
+
+def _prepare(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        strangers = (p for p in folder.iterdir() if not p.name.startswith((".", "writer.lock")))
+        if not exists(folder) and any(strangers):
+            raise TamisError(f"{folder} holds other files and no collection. Use another --dir.")
+    except OSError as error:
+        raise TamisError(f"Cannot make a collection in {folder}: {error.strerror}.") from error
+
+
+def _connect(folder: Path, mode: str) -> Database:
+    uri = f"{(folder / FILE).absolute().as_uri()}?mode={mode}"
+    db = sqlite3.connect(uri, 30, uri=True, factory=Database, check_same_thread=False)
+    db.folder, db.row_factory = folder, sqlite3.Row
+    return db
+
+
+def _format(db: Database) -> int:
+    version: int = db.one("PRAGMA user_version")
+    if db.one("PRAGMA application_id") != APPLICATION_ID and db.one("PRAGMA schema_version"):
+        raise TamisError(f"{db.folder / FILE} is not a Tamis collection.")
+    if version > FORMAT:
+        raise TamisError(f"{db.folder} was made by a newer Tamis. Upgrade Tamis to open it.")
+    return version

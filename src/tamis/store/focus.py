@@ -1,0 +1,38 @@
+"""What a collection collects. It is saved, so that a bare `tamis crawl` goes on."""
+
+from dataclasses import asdict, dataclass, field
+
+from tamis.store.database import Database
+from tamis.topics.topic import Topic
+
+
+@dataclass(frozen=True)
+class Focus:
+    topics: tuple[Topic, ...] = ()
+    langs: list[str] = field(default_factory=list)
+    domains: list[str] = field(default_factory=list)
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    scope: str | None = None
+    max_depth: int | None = None
+    forms: bool = False
+    site_classifier: str = "topic"
+    model: str | None = None
+    render: str = "never"
+    used_proxy: bool = False
+    used_headers: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [topic.name for topic in self.topics]
+
+    def speaks(self, lang: str | None) -> bool:
+        return not self.langs or lang in self.langs
+
+    @classmethod
+    def load(cls, db: Database) -> "Focus":
+        saved = db.setting("focus") or {}
+        return cls(**saved | {"topics": tuple(Topic(**each) for each in saved.get("topics", ()))})
+
+    def save(self, db: Database) -> None:
+        db.save_setting("focus", asdict(self))

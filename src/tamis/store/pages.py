@@ -1,0 +1,117 @@
+"""Writing pages. A page, its links and its done mark go in one transaction, which the run commits."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tamis.content.page import Page
+from tamis.net.robots import CACHE_SECONDS
+from tamis.net.urls import key_of, site_of
+from tamis.outcomes import DEFERRED, Outcome
+from tamis.store.database import Database, as_json
+from tamis.store.duplicates import Duplicates
+
+
+class Origin(NamedTuple):
+    """How the crawl came to an address. `chosen_for` holds the parts of its link's score."""
+
+    depth: int = 0
+    parent: int | None = None
+    chosen_for: bytes | None = None
+
+
+class Label(NamedTuple):
+    topic: str | None = None
+    score: float | None = None
+    scores: str = "{}"
+    model: str | None = None
+    on_topic: bool = True
+
+
+@dataclass(slots=True)
+class Copy:
+    """A page's body and headers as they came, and what was read from them."""
+
+    url: str
+    fetched_at: float
+    headers: dict[str, str]
+    body: bytes
+    squeezed: bool
+    size: int
+    page: Page
+
+
+_STORE = """
+    INSERT INTO pages (id, key, url, site, run, depth, parent, chosen_for, outcome, checked_at,
+        version, lang, in_language, flaw, duplicate_of, topic, score, scores, model, on_topic)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'stored', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET
+        outcome = 'stored', detail = '', retry_at = NULL, misses = 0,
+        (checked_at, version, lang, in_language, flaw, duplicate_of) = (excluded.checked_at,
+            excluded.version, excluded.lang, excluded.in_language, excluded.flaw,
+            excluded.duplicate_of),
+        (topic, score, scores, model, on_topic) = (excluded.topic, excluded.score,
+            excluded.scores, excluded.model, excluded.on_topic)
+"""
+_NOTE = """
+    INSERT INTO pages (id, key, url, site, run, depth, parent, chosen_for, outcome, detail,
+        retry_at, checked_at)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (id) DO UPDATE SET (outcome, detail, retry_at, checked_at) =
+        (excluded.outcome, excluded.detail, excluded.retry_at, excluded.checked_at)
+    WHERE version IS NULL
+"""
+
+
+class PageWriter:
+    def __init__(self, db: Database, run: int) -> None:
+        self._db, self.run = db, run
+        self.duplicates = Duplicates(db)
+        self._last_id: int = db.one("SELECT coalesce(max(id), 0) FROM pages")
+
+    def note(self, url: str, origin: Origin, outcome: Outcome, detail: str, now: float) -> int:
+        """Record an address that gave no page. A page that it gave before stays as it is."""
+        retry_at = {Outcome.ROBOTS: now + CACHE_SECONDS}.get(outcome)
+        page_id, _ = self._identify(key := key_of(url))
+        values = (outcome, detail, now if outcome in DEFERRED else retry_at, now)
+        self._db.execute(_NOTE, (page_id, key, url, site_of(url), self.run, *origin, *values))
+        return page_id
+
+    def store(self, copy: Copy, origin: Origin, label: Label, in_language: bool) -> int:
+        """Store a page, or a new version of one. This may mark `copy.page` as a duplicate."""
+        db, page = self._db, copy.page
+        page_id, is_known = self._identify(key := key_of(copy.url))
+        if is_known:
+            self.duplicates.release(page_id)
+        original = None if page.flaw else self.duplicates.place(page_id, copy.url, page)
+        version = db.execute(
+            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(page_id, copy.fetched_at, page.title, page.meta_title, page.description),
+                *(page.keywords, page.canonical, page.digest, copy.size, page.form_count),
+                *(as_json(copy.headers), copy.squeezed),
+            ),
+        ).lastrowid
+        db.execute("INSERT INTO contents VALUES (?, ?, ?)", (version, page.texts, copy.body))
+        state = (copy.fetched_at, version, page.lang, in_language, page.flaw, original)
+        db.execute(
+            _STORE, (page_id, key, copy.url, site_of(copy.url), self.run, *origin, *state, *label)
+        )
+        db.execute(
+            "INSERT OR REPLACE INTO features VALUES (?, ?, ?, ?)",
+            (page_id, page.evidence, page.sketch, page.bag),
+        )
+        if page.forms is not None:
+            db.execute("INSERT INTO forms VALUES (?, ?)", (version, as_json(page.forms)))
+        self.save_links(page_id, page.links, page.nofollow)
+        return page_id
+
+    def save_links(self, page_id: int, links: bytes, nofollow: bool = False) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (page_id, nofollow, links)
+        )
+
+    def _identify(self, key: int) -> tuple[int, bool]:
+        if known := self._db.one("SELECT id FROM pages WHERE key = ?", key):
+            return known, True
+        self._last_id += 1
+        return self._last_id, False

@@ -1,0 +1,129 @@
+"""Reading stored pages, a chunk at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from sqlite3 import Row
+
+import orjson
+
+from tamis.errors import TamisError
+from tamis.net.urls import key_of, normalize
+from tamis.packing import texts_of, unsqueeze
+from tamis.store.database import Database
+from tamis.store.filters import Filters
+from tamis.times import iso
+
+
+@dataclass(frozen=True)
+class StoredPage:
+    """`score` is the page's relevance: its topic's score, or its best one if it has no topic."""
+
+    url: str
+    title: str
+    description: str
+    text: str
+    lang: str | None
+    topic: str | None
+    score: float | None
+    scores: dict[str, float]
+    depth: int
+    fetched_at: str
+    site: str
+    run: int
+    meta_title: str
+    keywords: str
+    kept: bool
+    state: str = "done"
+
+
+@dataclass(frozen=True)
+class Body:
+    """A response as it came. `raw` still has the Content-Encoding that `headers` names."""
+
+    headers: dict[str, str]
+    raw: bytes
+
+    def decoded(self) -> bytes:
+        from tamis.net.coding import decode
+
+        return decode(self.raw, self.headers.get("content-encoding", ""))
+
+
+_COLUMNS = """
+    p.id, v.id AS version, p.url, p.site, p.run, p.depth, p.lang, p.topic, p.score, p.scores,
+    p.outcome, p.flaw, v.title, v.meta_title, v.description, v.keywords, v.fetched_at, c.texts
+"""
+# A page that has since gone or been pruned was still there, and kept, at the time.
+_AS_OF = f"""
+    SELECT {_COLUMNS}, coalesce(flaw, 'pruned') = 'pruned' AND in_language AND on_topic AS kept
+    FROM pages p JOIN versions v
+        ON v.id = (SELECT max(id) FROM versions WHERE page = p.id AND fetched_at <= ?1)
+    JOIN contents c ON c.version = v.id
+    WHERE 'gone' IS NOT (SELECT change FROM checks WHERE page = p.id AND at <= ?1
+        AND change IN ('gone', 'new', 'changed') ORDER BY id DESC)
+"""
+_NOW = f"""
+    SELECT {_COLUMNS}, p.kept FROM pages p CROSS JOIN versions v ON v.id = p.version
+    LEFT JOIN contents c ON c.version = v.id WHERE 1
+"""
+
+
+def page_rows(
+    db: Database, filters: Filters, everything: bool = False, as_of: float | None = None
+) -> Iterator[Row]:
+    """Rows for `stored_page`. Each has the `id` of its page and of its `version` too."""
+    where, parameters = filters.checked(db).where()
+    sql, first = (_NOW, []) if as_of is None else (_AS_OF, [as_of])
+    if not everything:
+        where += (
+            " AND +p.kept" if as_of is None else " AND flaw IS NULL AND in_language AND on_topic"
+        )
+    return db.rows(f"{sql} AND {where} AND p.id > ?", *first, *parameters, size=50)
+
+
+def stored_page(row: Row) -> StoredPage:
+    same = ("url", "title", "description", "lang", "topic", "score", "depth", "site", "run")
+    return StoredPage(
+        **{name: row[name] for name in (*same, "meta_title", "keywords")},
+        text=texts_of(row["texts"])[0],
+        scores=orjson.loads(row["scores"]),
+        fetched_at=iso(row["fetched_at"]),
+        kept=bool(row["kept"]),
+        state=row["outcome"]
+        if row["outcome"] == "gone"
+        else "pruned"
+        if row["flaw"] == "pruned"
+        else "done",
+    )
+
+
+def page_at(db: Database, url: str) -> Row:
+    """The row for `stored_page` of one address."""
+    found = find(db, url)
+    if not (row := found and db.execute(f"{_NOW} AND p.id = ?", (found["id"],)).fetchone()):
+        raise TamisError(f"No page is stored for {url}. To see why, run: tamis why URL")
+    return row  # type: ignore[no-any-return]
+
+
+def spellings_of(typed: str) -> list[str]:
+    """What a typed address may be stored as. Imported files have `file:` addresses."""
+    typed = typed.strip()
+    tries = [typed] if "://" in typed else [f"https://{typed}", f"http://{typed}"]
+    return [normalize(url) or url for url in tries]
+
+
+def find(db: Database, typed: str) -> Row | None:
+    """The row of `pages` for a typed address, preferring one that gave a page."""
+    sql = "SELECT * FROM pages WHERE key = ?"
+    rows = [row for url in spellings_of(typed) for row in db.execute(sql, (key_of(url),))]
+    return max(rows, key=lambda row: row["version"] is not None, default=None)
+
+
+def body_of(db: Database, version: int) -> Body | None:
+    """None if it has been pruned."""
+    sql = "SELECT headers, squeezed, body FROM versions v JOIN contents ON version = v.id WHERE id = ?"
+    if not (row := db.execute(sql, (version,)).fetchone()):
+        return None
+    return Body(
+        orjson.loads(row["headers"]), unsqueeze(row["body"]) if row["squeezed"] else row["body"]
+    )

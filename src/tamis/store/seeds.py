@@ -1,0 +1,18 @@
+"""The collection's start addresses."""
+
+from collections.abc import Iterable
+
+from tamis.store.database import Database
+
+
+def add_seeds(db: Database, seeds: Iterable[tuple[str, bool]], given: bool = True) -> None:
+    """Each seed is an address, and whether its scheme is a guess."""
+    db.executemany(
+        "INSERT INTO seeds VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET given = 1, guessed = excluded.guessed WHERE excluded.given",
+        ((url, given, guessed) for url, guessed in seeds),
+    )
+
+
+def seed_urls(db: Database, only_given: bool = False) -> list[str]:
+    return [url for (url,) in db.execute("SELECT url FROM seeds WHERE given >= ?", (only_given,))]

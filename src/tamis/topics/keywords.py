@@ -1,0 +1,60 @@
+"""The relevance formula of Malarvizhi and Pujeri, "Distributed approach to web page categorization".
+
+    R(page, topic) = sum of w(k) over the keywords k that occur at least `frequent` times
+                   + half the sum of w(k) over those that occur, but less often
+
+Pages and keywords both lose their stop words and are stemmed, in the page's language.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from zlib import crc32
+
+from tamis.content.stopwords import STOP_WORDS
+from tamis.content.words import ChunkCache, chunks, stemming_language, tokens
+from tamis.topics.topic import Topic
+
+
+@cache
+def _stems(lang: str) -> ChunkCache[bytes]:
+    def pack(found: list[str]) -> bytes:
+        stems = tokens([word for word in found if word not in STOP_WORDS], lang)
+        return b"".join([crc32(stem.encode()).to_bytes(4) for stem in stems])
+
+    return ChunkCache(pack)
+
+
+def _sequence(text: str, lang: str) -> bytes:
+    """Four bytes for each stem, so that counting a phrase is counting a substring."""
+    return b"".join(map(_stems(lang).__getitem__, chunks(text)))
+
+
+class Keywords:
+    """A topic with no keywords has its name as the only one."""
+
+    def __init__(self, topics: Sequence[Topic], frequent: int) -> None:
+        self._topics = [topic.keywords or {topic.name: 1.0} for topic in topics]
+        self._frequent = frequent
+        self._patterns: dict[str, list[dict[bytes, tuple[str, float]]]] = {}
+
+    def count(self, text: str, lang: str | None) -> list[dict[str, tuple[int, float]]]:
+        """The map: for each topic, each keyword that occurs, with its count and its weight."""
+        lang = stemming_language(lang)
+        if lang not in self._patterns:
+            self._patterns[lang] = [
+                {_sequence(word, lang): (word, weight) for word, weight in topic.items()}
+                for topic in self._topics
+            ]
+        sequence = _sequence(text, lang)
+        return [
+            {
+                word: (count, weight)
+                for pattern, (word, weight) in patterns.items()
+                if pattern and (count := sequence.count(pattern))
+            }
+            for patterns in self._patterns[lang]
+        ]
+
+    def relevance(self, counts: dict[str, tuple[int, float]]) -> float:
+        """The reduce, for one topic."""
+        return sum((w if n >= self._frequent else w / 2 for n, w in counts.values()), 0.0)

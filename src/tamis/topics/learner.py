@@ -1,0 +1,105 @@
+"""Self-training: from a topic's description and unlabelled pages to a `Model`.
+
+The prior's scores are smoothed over each page's nearest neighbours. Then, round by round, ridge
+regression learns from the most confident pages of each topic, and some of the prior is added back
+so that no topic drifts away from what the user asked for.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.content.terms import Bag
+from tamis.topics.latent import Latent
+from tamis.topics.model import NONE, Model, features
+from tamis.topics.prior import Evidence
+
+FEWEST_PAGES = 8
+NEIGHBOURS = 10
+SMOOTHING = 0.6
+CONFIDENT_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.9)
+RIDGE = 3.5
+GAIN = 4.0
+TRUST = 0.45
+EXHAUSTIVE_TRUST = 0.2
+TAUGHT_WEIGHT = 6.0
+
+
+def learn(
+    evidence: Evidence,
+    bags: Sequence[Bag] | None,
+    taught: Mapping[int, int],
+    exhaustive: bool = False,
+) -> Model:
+    """`taught` maps rows to the topics that a person gave them. With `bags`, terms count too."""
+    count, topics = evidence.odds.shape
+    if count < FEWEST_PAGES:
+        return Model(Latent.empty(), Model.untrained(topics).weights, 1.0, exhaustive)
+    latent = Latent.fit(bags) if bags else Latent.empty()
+    rows = features(latent, evidence, bags or ())
+    scale, shift = _levelling(evidence.odds) if exhaustive else (1.0, np.zeros(topics))
+    trust = scale * (EXHAUSTIVE_TRUST if exhaustive else TRUST)
+    seeds = (evidence.odds - shift).astype(np.float32)
+    scores = _smoothed(scale * seeds, rows[:, :-1], min(NEIGHBOURS, count // (4 * topics) + 2))
+    for share in CONFIDENT_SHARES:
+        labels, weights = _confident(scores, share, taught, exhaustive)
+        ridge = _ridge(rows, labels, weights, topics, exhaustive)
+        scores = rows @ ridge + trust * seeds
+    ridge[-1] -= trust * shift
+    return Model(latent, ridge, trust, exhaustive)
+
+
+def _levelling(odds: Floats) -> tuple[float, Floats]:
+    """Some descriptions score high on everything. Take off half of each topic's mean.
+
+    Taking off all of it would force the topics toward equal sizes.
+    """
+    shift = 0.5 * odds.mean(0)
+    level = odds - shift
+    return GAIN / max(float((level - level.mean(1, keepdims=True)).std()), 1e-6), shift
+
+
+def _smoothed(seeds: Floats, vectors: Floats, neighbours: int) -> Floats:
+    nearest = []
+    for start in range(0, len(vectors), 512):
+        distances = vectors[start : start + 512] @ -vectors.T
+        np.fill_diagonal(distances[:, start:], np.inf)
+        nearest.append(np.argpartition(distances, neighbours, 1)[:, :neighbours].copy())
+    scores, near = seeds, np.vstack(nearest)
+    for _ in range(2):
+        scores = (1 - SMOOTHING) * seeds + SMOOTHING * scores[near].mean(1)
+    return scores
+
+
+def _confident(
+    scores: Floats, share: float, taught: Mapping[int, int], exhaustive: bool
+) -> tuple[Ints, Floats]:
+    """Each page's label, and its weight: 1 / sqrt(its class's size) if it is confident, else 0."""
+    topics = scores.shape[1]
+    rivals = np.hstack([scores, np.full((len(scores), 1), -1e6 if exhaustive else 0.0)])
+    labels, ordered = rivals.argmax(1), np.sort(rivals)
+    labels[labels == topics] = NONE
+    margins = ordered[:, -1] - ordered[:, -2]
+    fixed = np.array(list(taught), np.intp)
+    labels[fixed], margins[fixed] = list(taught.values()), np.inf
+    weights = np.zeros(len(scores), np.float32)
+    for label in set(labels.tolist()):
+        members = np.flatnonzero(labels == label)
+        chosen = members[np.argsort(-margins[members], kind="stable")]
+        chosen = chosen[: max(int(np.ceil(share * len(members))), np.isinf(margins[members]).sum())]
+        weights[chosen] = len(chosen) ** -0.5
+    weights *= np.count_nonzero(weights) / weights.sum()
+    weights[fixed] *= TAUGHT_WEIGHT
+    return labels, weights
+
+
+def _ridge(rows: Floats, labels: Ints, weights: Floats, topics: int, exhaustive: bool) -> Floats:
+    targets = np.where(labels[:, None] == np.arange(topics), 1, -1).astype(np.float32)
+    weighted = rows.T * weights
+    penalty = np.full(rows.shape[1], RIDGE, np.float32)
+    if exhaustive:  # With no constant, a large topic has no head start over a small one.
+        targets, penalty[-1] = targets - targets.mean(1, keepdims=True), 1e9
+    ridge = np.linalg.solve(weighted @ rows + np.diag(penalty), weighted @ targets)
+    scaled: Floats = GAIN * ridge / (max((rows @ ridge).std(), 1e-6) if exhaustive else 1)
+    return scaled

@@ -1,0 +1,18 @@
+"""A worker as a child process: `python -m tamis.workers.child FD`."""
+
+import gc
+import os
+import signal
+import socket
+import sys
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
+    gc.disable()
+    from tamis.workers.worker import serve
+
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
+    serve(socket.socket(fileno=int(sys.argv[1])))
+    os._exit(0)

@@ -1,0 +1,177 @@
+"""The running workers: handing out tasks, gathering results, and outliving any worker's death."""
+
+import itertools
+import selectors
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from tamis.errors import TamisError
+from tamis.outcomes import Outcome
+from tamis.workers.launch import Launcher, Line
+from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
+from tamis.workers.placement import Berth, Gauge, Placement, weights_of
+
+SILENT_SECONDS = 30.0
+STARTING_SECONDS = 120.0
+FALSE_STARTS = 3
+BATCHES_A_WORKER = 3
+
+
+@dataclass(eq=False)
+class _Member:
+    line: Line
+    channel: Channel
+    heard_at: float
+    gauge: Gauge = field(default_factory=Gauge)
+    tasks: dict[int, tuple[Task, Berth]] = field(default_factory=dict)
+    unsent: list[Task] = field(default_factory=list)
+
+
+class Crew:
+    """A task whose worker dies comes back as lost. Tried again `alone`, it has a worker to itself."""
+
+    def __init__(
+        self, launcher: Launcher, setup: Setup, placement: Placement | None = None
+    ) -> None:
+        self._launcher, self._setup = launcher, setup
+        self._placement = placement or Placement(weights_of())
+        self._selector = selectors.DefaultSelector()
+        self._members: dict[Gauge, _Member] = {}
+        self._isolated: _Member | None = None
+        self._false_starts = 0
+        self._checked_at = 0.0
+        self.gauges: list[Gauge] = []
+        self._check(time.monotonic())
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    @property
+    def can_isolate(self) -> bool:
+        return not (self._isolated and self._isolated.tasks)
+
+    def submit(self, task: Task, berth: Berth, alone: bool = False) -> None:
+        """Queue a task. It leaves with the next `collect`."""
+        if alone:
+            member = self._isolated = self._isolated or self._start()
+        else:
+            started = [gauge for gauge in self._members if gauge.machine]
+            member = self._members[self._placement.place(berth, started or list(self._members))]
+        member.tasks[task.id] = (task, berth)
+        member.unsent.append(task)
+        member.gauge.queued += 1
+
+    def collect(self, seconds: float) -> tuple[list[Result], list[Task]]:
+        """Send what is queued, and wait at most `seconds` for results. Also gives the lost tasks."""
+        for member in self._everyone():
+            if member.unsent:
+                member.channel.send(member.unsent)
+                member.unsent = []
+            events = selectors.EVENT_READ | selectors.EVENT_WRITE * member.channel.is_backed_up
+            self._selector.modify(member.line.socket, events, member)
+        results: list[Result] = []
+        lost: list[Task] = []
+        for key, _ in self._selector.select(seconds):
+            try:
+                key.data.channel.flush()
+                for message in key.data.channel.receive():
+                    results += self._hear(key.data, message)
+            except EOFError:
+                lost += self._bury(key.data)
+        if (now := time.monotonic()) > self._checked_at + 1 or not self._members:
+            lost += self._check(now)
+        return results, lost
+
+    def map(self, batches: Iterable[Any]) -> Iterator[Any]:
+        """The setup's mapper on each batch, in order, with a bounded number under way."""
+        numbered, done = enumerate(batches), dict[int, Any]()
+        order, suspects, tried = deque[int](), deque[Task](), set[int]()
+        while True:
+            for number, batch in itertools.islice(
+                numbered, max(0, BATCHES_A_WORKER * len(self) - len(order))
+            ):
+                order.append(number)
+                self.submit(Task(number, Kind.MAP, payload=batch), Berth())
+            if not order:
+                return
+            if suspects and self.can_isolate:
+                self.submit(suspects.popleft(), Berth(), alone=True)
+            results, lost = self.collect(0.2)
+            done |= {result.id: result.payload for result in results}
+            if any(task.id in tried for task in lost):
+                raise TamisError("One of the inputs has killed two workers.")
+            tried.update(task.id for task in lost)
+            suspects += lost
+            while order and order[0] in done:
+                yield done.pop(order.popleft())
+
+    def close(self) -> None:
+        for member in self._everyone():
+            self._end(member)
+        self._selector.close()
+
+    def _everyone(self) -> list[_Member]:
+        return [*self._members.values(), *([self._isolated] if self._isolated else [])]
+
+    def _start(self) -> _Member:
+        line = self._launcher.launch()
+        member = _Member(line, Channel(line.socket), time.monotonic())
+        member.channel.send(self._setup)
+        self._selector.register(line.socket, selectors.EVENT_READ, member)
+        self.gauges.append(member.gauge)
+        return member
+
+    def _hear(self, member: _Member, message: Machine | list[Result]) -> list[Result]:
+        member.heard_at, gauge = time.monotonic(), member.gauge
+        if isinstance(message, Machine):
+            gauge.machine, self._false_starts = message, 0
+            return []
+        for result in message:
+            _, berth = member.tasks.pop(result.id)
+            response = result.response
+            gauge.queued -= 1
+            gauge.bytes += response.size
+            if result.outcome is Outcome.STORED and result.work:
+                gauge.seconds_a_task += 0.05 * (result.work - gauge.seconds_a_task)
+            if result.page:
+                gauge.pages += 1
+                gauge.topics[berth.topic] += 1
+                speed = response.size / (response.seconds + 0.01)
+                gauge.bytes_a_second += 0.02 * (speed - gauge.bytes_a_second)
+                berth.latencies[gauge] = response.seconds
+            berth.pinned |= response.sets_cookie
+        return message
+
+    def _check(self, now: float) -> list[Task]:
+        """End the workers that hang, and start those that are missing."""
+        was_away, self._checked_at = now > self._checked_at + 5, now
+        lost = []
+        for member in self._everyone():
+            patience = SILENT_SECONDS if member.gauge.machine else STARTING_SECONDS
+            if was_away:  # The silence was ours.
+                member.heard_at = now
+            elif now > member.heard_at + patience:
+                lost += self._bury(member)
+        for _ in range(self._launcher.wanted() - len(self._members)):
+            member = self._start()
+            self._members[member.gauge] = member
+        return lost
+
+    def _bury(self, member: _Member) -> list[Task]:
+        self._end(member)
+        self._members.pop(member.gauge, None)
+        self._isolated = None if member is self._isolated else self._isolated
+        self._false_starts += member.gauge.machine is None
+        if self._false_starts >= FALSE_STARTS * self._launcher.wanted():
+            raise TamisError(f"The workers do not start. {member.line.last_words}".strip())
+        return [task for task, _ in member.tasks.values()]
+
+    def _end(self, member: _Member) -> None:
+        with suppress(KeyError):
+            self._selector.unregister(member.line.socket)
+        member.line.socket.close()
+        member.line.kill()

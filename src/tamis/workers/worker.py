@@ -1,0 +1,140 @@
+"""The worker's loop. It is the same in a thread, in a child process and in a Ray actor."""
+
+import os
+import selectors
+import shutil
+import socket
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tamis.net.coding import UnreadableError, decode
+from tamis.net.fetch import Fetcher
+from tamis.net.http import Response
+from tamis.net.robots import robots_text
+from tamis.net.urls import host_of
+from tamis.outcomes import Outcome
+from tamis.workers.analysis import analyse
+from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
+
+if TYPE_CHECKING:
+    from tamis.workers.browser import Browser
+
+HEARTBEAT_SECONDS = 1.0
+BATCH_SECONDS = 0.015
+
+
+def serve(sock: socket.socket) -> None:
+    """Work for the coordinator at the other end of `sock`, until it goes."""
+    with closing(sock), closing(Worker(Channel(sock))) as worker, suppress(EOFError):
+        while True:
+            worker.step()
+
+
+class Worker:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._setup, self._fetcher = Setup(), Fetcher("", 1)
+        self._browser: Browser | None = None
+        self._ready: deque[tuple[Task, Response]] = deque()
+        self._lookups = 0
+        self._last_sent = time.monotonic()
+        channel.send(_this_machine())
+
+    def step(self) -> None:
+        """Take in tasks, move the transfers on, and work through what has come for a while."""
+        writable = selectors.EVENT_WRITE * self._channel.is_backed_up
+        self._fetcher.watch(self._channel.socket, selectors.EVENT_READ | writable)
+        self._fetcher.poll(0 if self._ready else 0.005 if self._lookups else HEARTBEAT_SECONDS)
+        self._channel.flush()
+        for message in self._channel.receive():
+            self._take(message)
+        results, deadline = [], (now := time.monotonic()) + BATCH_SECONDS
+        while self._ready and (began := now) < deadline:
+            results.append(self._finish(*self._ready.popleft()))
+            results[-1].work = (now := time.monotonic()) - began
+        if results or now > self._last_sent + HEARTBEAT_SECONDS:
+            for result in results:
+                result.age = now - result.response.sent_at
+            self._channel.send(results)
+            self._last_sent = now
+
+    def close(self) -> None:
+        self._fetcher.close()
+        if self._browser:
+            self._browser.close()
+
+    def _take(self, message: Setup | list[Task]) -> None:
+        if isinstance(message, Setup):
+            self._fetcher.close()
+            self._setup, self._fetcher = message, Fetcher(message.user_agent, message.timeout)
+            return
+        for task in message:
+            if task.kind is Kind.ADDRESS:
+                self._lookups += 1
+                threading.Thread(target=self._look_up, args=(task,), daemon=True).start()
+            elif task.request:
+                self._fetcher.start(task.request, partial(self._arrived, task))
+            else:
+                self._arrived(task, Response(sent_at=time.monotonic()))
+
+    def _arrived(self, task: Task, response: Response) -> None:
+        self._ready.append((task, response))
+
+    def _look_up(self, task: Task) -> None:
+        try:
+            found = socket.getaddrinfo(host_of(task.payload), None, type=socket.SOCK_STREAM)
+            response = Response(200, detail=min(str(each[4][0]) for each in found))
+        except (OSError, UnicodeError) as error:
+            response = Response(failure=Outcome.NO_SUCH_HOST, detail=str(error))
+        self._arrived(task, response)
+
+    def _finish(self, task: Task, response: Response) -> Result:
+        result = Result(task.id, response.outcome, response, response.detail)
+        if task.kind is Kind.ADDRESS:
+            self._lookups -= 1
+        elif task.kind is Kind.MAP and self._setup.mapper:
+            result.outcome, result.payload = Outcome.STORED, self._setup.mapper(task.payload)
+        elif task.kind is Kind.RENDER:
+            self._render(task, result)
+        elif result.outcome is not Outcome.STORED or not task.request:
+            response.body = b""
+        elif task.kind in (Kind.PAGE, Kind.LISTING):
+            analyse(result, task.payload, self._setup, task.kind is Kind.LISTING)
+        else:
+            _unpack(task.kind, result)
+        return result
+
+    def _render(self, task: Task, result: Result) -> None:
+        from tamis.workers.browser import Browser
+
+        self._browser = self._browser or Browser(self._setup.user_agent)
+        url, responses = task.payload
+        markup, result.payload = self._browser.render(url, responses)
+        headers = responses[url].headers | {"content-type": "text/html; charset=utf-8"}
+        result.response = replace(result.response, status=200, headers=headers, body=markup)
+        result.outcome = Outcome.STORED if markup else Outcome.UNREADABLE
+        if markup:
+            analyse(result, url, self._setup)
+
+
+def _unpack(kind: Kind, result: Result) -> None:
+    response = result.response
+    try:
+        response.body = decode(response.body, response.headers.pop("content-encoding", ""))
+    except UnreadableError as error:
+        result.outcome, result.detail = error.outcome, str(error)
+    if kind is Kind.ROBOTS:
+        result.payload, response.body = robots_text(response.body), b""
+
+
+def _this_machine() -> Machine:
+    import psutil
+
+    memory, disk = psutil.virtual_memory().available, shutil.disk_usage(sys.prefix).free
+    return Machine(f"{socket.gethostname()}:{os.getpid()}", os.cpu_count() or 1, memory, disk)
