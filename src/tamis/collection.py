@@ -7,16 +7,29 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar
 
-from tamis.options import CrawlOptions, whole_option
+from tamis.options import CategorizeOptions, CrawlOptions, RefreshOptions, listed, whole_option
 from tamis.store import database
 from tamis.store.filters import Filters
 
 if TYPE_CHECKING:
+    from tamis.corpus.categorizing import Categorized
+    from tamis.corpus.exporting import Exported
+    from tamis.corpus.importing import Imported
     from tamis.crawl.report import Report
+    from tamis.forms.catalogue import FoundForm
+    from tamis.fresh.history import Change
+    from tamis.fresh.pruning import Pruning
+    from tamis.graph.ranking import Ranking
+    from tamis.insight.clustering import Cluster
+    from tamis.insight.evaluation import Evaluation
+    from tamis.insight.pending import Pending
+    from tamis.insight.status import Status
+    from tamis.insight.teaching import Lesson, Precision
+    from tamis.insight.why import Explanation, PageView
     from tamis.search.searching import Hit, Results
     from tamis.store.reader import StoredPage
     from tamis.times import When
@@ -69,6 +82,64 @@ class Collection:
 
             return crawl(self.folder, options, launcher)
 
+    @takes(RefreshOptions)
+    def refresh(self, options: RefreshOptions) -> Report:
+        """Spend at most `budget` requests where the copy is most likely stale.
+
+        With `watch`, this goes on until `stop` is set, and gives the last round's report.
+        """
+        from tamis.fresh.refreshing import refresh
+
+        return refresh(self.folder, options)
+
+    @takes(CategorizeOptions)
+    def categorize(self, options: CategorizeOptions) -> Iterator[Categorized]:
+        """Label the pages in `paths`, or with no path relabel the collection."""
+        from tamis.corpus.categorizing import categorize
+
+        return categorize(self.folder, options)
+
+    def import_(
+        self,
+        paths: Sequence[str | Path] | str | Path,
+        *,
+        workers: int | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> Imported:
+        """Take WARC files and folders of HTML into the collection."""
+        from tamis.corpus.importing import import_paths
+
+        return import_paths(self.folder, list(map(Path, listed(paths))), workers, progress)
+
+    def prune(self, keep: int, *, dry_run: bool = False) -> Pruning:
+        """Drop the bodies of all but the `keep` most valuable pages, or only say which would go."""
+        from tamis.fresh.pruning import prune
+
+        return prune(self.folder, whole_option("keep", keep, least=0), dry_run)
+
+    def teach(
+        self, labels: str | Path | Mapping[str, str | None], *, at_random: bool = False
+    ) -> int:
+        """Give pages their true topics, from a table or by address, and learn from them.
+
+        Labels of pages drawn `at_random` also count toward `precision`. Gives how many were taken.
+        """
+        from tamis.insight.teaching import teach
+
+        return teach(self.folder, labels, at_random)
+
+    def lessons(self, limit: int = 10, *, at_random: bool = False) -> list[Lesson]:
+        """Pages for a person to label: those that the model is least sure of, or random kept ones."""
+        from tamis.insight.teaching import lessons
+
+        return lessons(self.folder, whole_option("limit", limit), at_random)
+
+    def precision(self) -> Precision | None:
+        """The share of right labels among the pages checked at random, if any have been."""
+        from tamis.insight.teaching import precision
+
+        return precision(self.folder)
+
     def search(
         self,
         query: str,
@@ -108,3 +179,126 @@ class Collection:
             yield from map(
                 stored_page, page_rows(db, Filters(topic, lang, site, min_score), all, at)
             )
+
+    def export(
+        self,
+        output: str | Path,
+        *,
+        all: bool = False,
+        topic: str | None = None,
+        lang: str | None = None,
+        site: str | None = None,
+        min_score: float | None = None,
+        as_of: When | None = None,
+        clean: bool = False,
+        markdown: bool = False,
+        datasheet: bool = False,
+    ) -> Exported:
+        """Write the pages that `pages` gives to a file, in the format that its suffix names."""
+        from tamis.corpus.exporting import Selection, export
+        from tamis.times import moment
+
+        at = None if as_of is None else moment(as_of)
+        selection = Selection(Filters(topic, lang, site, min_score), all, at, clean, markdown)
+        return export(self.folder, Path(output), selection, datasheet)
+
+    def forms(
+        self, *, all: bool = False, structured: bool = False, output: str | Path | None = None
+    ) -> Iterator[FoundForm]:
+        """The search forms of on-topic sites, each once, or `all` the forms of every page.
+
+        With `output`, they are also written to that file before any is given.
+        """
+        from tamis.forms.catalogue import catalogue
+
+        return catalogue(self.folder, all, structured, None if output is None else Path(output))
+
+    def rank(
+        self,
+        by: Literal["citations", "links", "pagerank", "hub", "authority"] = "citations",
+        *,
+        top: int | None = 20,
+        all: bool = False,
+        pages: bool = False,
+        topic: str | None = None,
+        lang: str | None = None,
+        band: Literal["low", "medium", "high"] | None = None,
+        plot: str | Path | None = None,
+        plot_degrees: str | Path | None = None,
+        graph: str | Path | None = None,
+    ) -> Ranking:
+        """Rank the sites that have kept pages, or the `pages`, by the links of kept pages."""
+        from tamis.graph.ranking import Question, rank
+
+        question = Question(
+            by, top and whole_option("top", top), all, pages, Filters(topic, lang), band
+        )
+        return rank(self.folder, question, plot, plot_degrees, graph)
+
+    def clusters(
+        self, k: int | None = None, *, sites: bool = False, plot: str | Path | None = None
+    ) -> list[Cluster]:
+        """K-means groups of the kept pages or their `sites`, each named by its terms."""
+        from tamis.insight.clustering import clusters
+
+        return clusters(self.folder, None if k is None else whole_option("k", k), sites, plot)
+
+    def evaluate(
+        self,
+        labels: str | Path,
+        *,
+        results: str | Path | None = None,
+        plot: str | Path | None = None,
+    ) -> Evaluation:
+        """Compare the collection's topics, or those in a file of `results`, with true labels."""
+        from tamis.insight.evaluation import evaluate
+
+        return evaluate(self.folder, Path(labels), results, plot)
+
+    def changes(self, *, since: When | None = None, run: int | None = None) -> Iterator[Change]:
+        """The changed, new and gone pages that refreshes have found, oldest first."""
+        from tamis.fresh.history import changes
+
+        return changes(self.folder, since, run)
+
+    def diff(self, url: str) -> str:
+        """How a page's text and links differ from its version before, as a unified diff."""
+        from tamis.fresh.history import diff
+
+        return diff(self.folder, url)
+
+    def status(self) -> Status:
+        """What the collection holds, its runs, its harvest rate and its freshness."""
+        from tamis.insight.status import status
+
+        return status(self.folder)
+
+    def pending(self) -> Iterator[Pending]:
+        """The addresses that are queued for a later run."""
+        from tamis.insight.pending import pending
+
+        return pending(self.folder)
+
+    def why(self, url: str) -> Explanation:
+        """Why an address was kept, dropped or never fetched."""
+        from tamis.insight.why import why
+
+        return why(self.folder, url)
+
+    def page(self, url: str) -> PageView:
+        """One stored page, with its reasons, links and versions."""
+        from tamis.insight.why import page_view
+
+        return page_view(self.folder, url)
+
+    def serve(self, *, port: int = 8765, host: str = "127.0.0.1", token: str | None = None) -> None:
+        """Run the web interface until it is interrupted."""
+        from tamis.ui.server import serve
+
+        serve(self, host, port, token)
+
+    def demo(self, progress: Callable[[Report], None] | None = None) -> Report:
+        """Crawl a small bundled web on loopback into this collection, which must be a new one."""
+        from tamis.demo.tour import crawl_demo
+
+        return crawl_demo(self, progress)

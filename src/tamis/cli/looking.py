@@ -28,11 +28,3 @@ def search(collection: Collection, query: tuple[str, ...], as_json: bool, **opti
         )
         click.echo(f"  {safe(hit.snippet)}\n")
     return None if hits else say("No kept page matches.")
-
-
-@click.command()
-@click.option("--all", is_flag=True)
-@on_collection
-def export(collection: Collection, as_json: bool, **options: Any) -> None:
-    """Temporary."""
-    json_lines(collection.pages(**options))

@@ -1,1 +1,1 @@
-"""Pages in and out: import and export."""
+"""Pages in bulk: import, export, and categorizing files."""

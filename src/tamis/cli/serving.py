@@ -1,0 +1,1 @@
+"""The commands that show Tamis off: the web interface and the demo."""
