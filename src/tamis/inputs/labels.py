@@ -1,0 +1,87 @@
+"""Pages with their topics, from a table or from JSON Lines."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import orjson
+
+from tamis.errors import UsageError
+from tamis.inputs import tables
+from tamis.topics.topic import tidy
+
+NO_TOPIC = ("", "none", "-")
+
+_COLUMNS = {
+    "url": {"url", "urls", "address", "link", "page", "page url", "path", "file", "file name"},
+    "topic": {"topic", "label", "category", "class", "subject", "true topic", "true label"},
+}
+_LOOKS_LIKE_A_PAGE = re.compile(r"[/\\]|\w\.\w")
+
+Entry = tuple[int, str, str]
+
+
+def read_labels(path: Path) -> dict[str, str | None]:
+    """Each address or file path, as typed, with its topic's name, or None for "no topic"."""
+    labels: dict[str, str | None] = {}
+    for line, page, typed in _from_json(path) if _is_json(path) else _from_table(path):
+        if not page:
+            raise UsageError(f"{path}, line {line}: this label has no address.")
+        topic = None if typed.casefold() in NO_TOPIC else typed
+        earlier = labels.setdefault(page, topic)
+        if (earlier or "").casefold() != (topic or "").casefold():
+            raise UsageError(
+                f"{path}, line {line}: {page[:80]} is labelled {topic or 'none'!r} here"
+                f" and {earlier or 'none'!r} above. Keep one label for each page."
+            )
+    if not labels:
+        raise UsageError(f"{path} holds no labels. Give each row an address and a topic.")
+    return labels
+
+
+def _is_json(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(100).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _from_json(path: Path) -> Iterator[Entry]:
+    """A line at a time, since an export with its texts can be far larger than any table."""
+    with path.open("rb") as file:
+        for line, text in enumerate(file, 1):
+            if not text.strip():
+                continue
+            try:
+                record = orjson.loads(text.removeprefix(codecs.BOM_UTF8))
+            except orjson.JSONDecodeError:
+                record = None
+            match record:
+                case {"url": str(page), "topic": str() | None as topic}:
+                    yield line, page.strip(), tidy(topic or "")
+                case _:
+                    raise UsageError(
+                        f'{path}, line {line}: expected {{"url": "...", "topic": "..."}}.'
+                    )
+
+
+def _from_table(path: Path) -> Iterator[Entry]:
+    columns, rows = tables.find_header(tables.read_rows(path), _COLUMNS)
+    if not columns:
+        if rows and all(len(row) < 2 for _, row in rows):
+            raise UsageError(f"{path} has one column. It needs two: an address, then a topic.")
+        columns, rows = {"url": 0, "topic": 1}, _below_titles(rows, path)
+    for line, row in rows:
+        yield line, tables.cell(row, columns["url"]), tables.cell(row, columns["topic"])
+
+
+def _below_titles(rows: list[tables.Row], path: Path) -> list[tables.Row]:
+    """Rows above the first address are titles, or a header in words that are not known here."""
+    for place, (_, row) in enumerate(rows):
+        if _LOOKS_LIKE_A_PAGE.search(row[0]):
+            return rows[place:]
+    if rows:
+        raise UsageError(f"{path} has no addresses in its first column. Add the header url,topic.")
+    return rows
