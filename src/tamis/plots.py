@@ -63,12 +63,13 @@ def top_bars(path: Path, bars: Sequence[Bar], title: str, measure: str) -> None:
 def degree_distribution(path: Path, degrees: Mapping[str, Ints], noun: str) -> None:
     """On logarithmic axes a power law is a straight line. They have no place for a degree of 0."""
     with _figure(path, "Degree distribution", 7, 5) as figure:
-        axes = figure.subplots()
+        axes, corners = figure.subplots(), [(10, 10)]
         for (direction, values), marker in zip(degrees.items(), "o^", strict=True):
             degree, count = np.unique(values[values > 0], return_counts=True)
             label = f"{direction}-degree ({np.sum(values == 0):,} {noun} have none)"
             axes.plot(degree, count, marker, markersize=4, alpha=0.7, label=label)
-        widest, tallest = np.maximum(axes.dataLim.max, 10) * 1.3
+            corners.append((degree.max(initial=0), count.max(initial=0)))
+        widest, tallest = 1.3 * np.max(corners, 0)
         axes.set(xlim=(0.8, widest), ylim=(0.8, tallest), xscale="log", yscale="log")
         axes.set(xlabel=f"Degree: distinct {noun} linking in, or linked to", ylabel=noun.title())
         for axis in (axes.xaxis, axes.yaxis):
@@ -80,7 +81,7 @@ def degree_distribution(path: Path, degrees: Mapping[str, Ints], noun: str) -> N
 def cluster_map(path: Path, points: Floats, groups: Ints, bars: Sequence[Bar], noun: str) -> None:
     """The points of each group in a plane, beside the groups' bars in the same colours."""
     with _figure(path, f"Clusters of {noun}", 13, max(5.5, 1.5 + 0.28 * len(bars))) as figure:
-        plane, sizes = figure.subplots(1, 2, width_ratios=(2, 1))
+        plane, sizes = (half.subplots() for half in figure.subfigures(1, 2))
         for group in np.unique(groups).tolist():
             own = points[groups == group]
             area = np.clip(12_000 / len(points), 6, 60)

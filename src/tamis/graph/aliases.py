@@ -7,7 +7,7 @@ import numpy as np
 from tamis.arrays import Ints, Mask
 from tamis.content.links import Links, Role
 from tamis.graph.keys import ABSENT, KeyIndex
-from tamis.net.urls import key_of, normalize, site_of
+from tamis.net.urls import key_of, site_of
 from tamis.outcomes import Flaw, Outcome
 from tamis.store.database import Database
 
@@ -15,7 +15,7 @@ LONGEST_CHAIN = 20
 
 _REDIRECTS = "SELECT id, key, detail FROM pages WHERE +outcome = ? AND id > ?"
 _DUPLICATES = """
-    SELECT p.id, p.key, original.url FROM pages p JOIN pages original ON original.id = p.duplicate_of
+    SELECT p.id, p.key, o.url FROM pages p JOIN pages o ON o.id = p.duplicate_of
     WHERE +p.duplicate_of AND NOT p.kept AND p.id > ?
 """
 _FORWARDS = """
@@ -43,10 +43,8 @@ class Aliases:
 
 
 def _steps(db: Database) -> Iterator[tuple[int, str]]:
-    for _, key, target in db.rows(_REDIRECTS, Outcome.REDIRECTED):
-        # A target keeps its session id, which the address of a stored page has lost.
-        if url := normalize(target):
-            yield key, url
+    for _, key, url in db.rows(_REDIRECTS, Outcome.REDIRECTED):
+        yield key, url
     for _, key, blob in db.rows(_FORWARDS, Flaw.FORWARDS):
         links = Links(blob)
         if len(parts := np.flatnonzero(links.roles == Role.PART)):

@@ -32,11 +32,11 @@ class Members:
         keys: list[int] = []
         sites: list[str] = []
         self.topics: list[str | None] = []
-        for rows in db.chunks(sql, *parameters, size=5000):
-            for column, values in zip(
-                (ids, keys, sites, self.topics), zip(*rows, strict=True), strict=True
-            ):
-                column.extend(values)
+        for page, key, site, topic in db.rows(sql, *parameters, size=5000):
+            ids.append(page)
+            keys.append(key)
+            sites.append(site)
+            self.topics.append(topic)
         self.ids, self.keys = np.array(ids, np.int64), np.array(keys, np.int64)
         self.site_names = sorted(set(sites))
         self.site_keys = np.array([key_of(name) for name in self.site_names], np.int64)
@@ -54,7 +54,7 @@ class Members:
 
 
 class Outsiders(NamedTuple):
-    """The keys of what is cited but has no kept page, and for each the id of a page that cites it."""
+    """The keys of what is cited but not kept, and for each the id of a page that cites it."""
 
     keys: Ints
     witnesses: Ints

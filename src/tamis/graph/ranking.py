@@ -115,7 +115,7 @@ def rank(
 
 def _measures(web: Graph) -> Measures:
     adjacency = web.adjacency()
-    scores = [web.citations, web.links, pagerank(adjacency), *hits(adjacency)]
+    scores: list[Any] = [web.citations, web.links, pagerank(adjacency), *hits(adjacency)]
     # Rounding lets equal scores tie, whatever the order in which they were summed.
     return {name: values.round(15) for name, values in zip(MEASURES, scores, strict=True)}
 

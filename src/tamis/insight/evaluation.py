@@ -108,8 +108,9 @@ def _compare(
         elif verdict.page in pairs:
             repeated += 1
         else:
-            given = verdict.topic
-            true, given = (t and spelled.setdefault(t.casefold(), t) for t in (topic, given))
+            true, given = (
+                t and spelled.setdefault(t.casefold(), t) for t in (topic, verdict.topic)
+            )
             pairs[verdict.page] = true, given
     confusion, names = Counter(pairs.values()), list(spelled.values())
     unknown = [name for name in names if name not in topics]
@@ -157,7 +158,7 @@ def _look_up(lookup: _Lookup, base: Path, typed: str) -> _Verdict | None:
 
 
 def _spellings(typed: str, base: Path) -> list[str]:
-    """Without a scheme it may be a file, as seen from its table's folder or from the current one."""
+    """Without a scheme it may be a file, seen from its table's folder or the current one."""
     if "://" in typed or "\0" in typed:
         return spellings_of(typed)
     files = [(folder / typed).resolve().as_uri() for folder in (base, Path())]

@@ -10,7 +10,7 @@ Confusion = Counter[tuple[str | None, str | None]]
 
 @dataclass(frozen=True)
 class TopicScore:
-    """A row of Table II in Malarvizhi and Pujeri, "Distributed approach to web page categorization".
+    """A row of Table II in "Distributed approach to web page categorization" (Malarvizhi, Pujeri).
 
     Of the pages, `in_topic` truly belong to the topic, `given` were given it, and `both` are both.
     precision = both / given, recall = both / in_topic, and f = 2 both / (in_topic + given), which
