@@ -87,7 +87,8 @@ def cluster_map(path: Path, points: Floats, groups: Ints, bars: Sequence[Bar], n
             area = np.clip(12_000 / len(points), 6, 60)
             plane.scatter(*own.T, s=area, color=_colour(group), alpha=0.6, linewidths=0)
             box = {"boxstyle": "circle", "facecolor": "white", "edgecolor": _colour(group)}
-            plane.text(*np.median(own, 0), str(group + 1), ha="center", va="center", bbox=box)
+            mark = plane.text(*np.median(own, 0), group + 1, ha="center", va="center", bbox=box)
+            mark.set_in_layout(False)
         plane.set_axis_off()
         _bars(sizes, bars, [_colour(group) for group in range(len(bars))])
         sizes.set_xlabel(noun.title())

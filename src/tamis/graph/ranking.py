@@ -143,12 +143,13 @@ def _rows(web: Graph, measures: Measures, numbers: list[int], pages: bool) -> li
 
 
 def _plot_top(path: Path, rows: list[RankedSite], question: Question) -> None:
-    names = [readable(row.url if isinstance(row, RankedPage) else row.site) for row in rows]
-    bars = [
-        plots.Bar(name, getattr(row, question.by), row.topic)
-        for name, row in zip(names, rows, strict=True)
-    ]
+    bars = [plots.Bar(_short_name(row), getattr(row, question.by), row.topic) for row in rows]
     plots.top_bars(path, bars, f"Top {question.noun} by {question.by}", MEASURES[question.by])
+
+
+def _short_name(row: RankedSite) -> str:
+    """With a scheme before it, an Arabic address would seem to begin with its last part."""
+    return readable(row.url.partition("://")[2] if isinstance(row, RankedPage) else row.site)
 
 
 def _plot_degrees(path: Path, web: Graph, question: Question) -> None:
