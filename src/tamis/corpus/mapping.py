@@ -21,7 +21,7 @@ from tamis.workers.messages import Setup
 T = TypeVar("T")
 R = TypeVar("R")
 
-BATCH_PAGES, BATCH_BYTES = 64, 2**20
+BATCH_PAGES, BATCH_BYTES = 128, 2 * 2**20
 ARCHIVED_PAGE_BYTES = 8000
 NAMED_FAILURES = 5
 

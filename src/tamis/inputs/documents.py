@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -35,6 +36,7 @@ _TYPES = {
     ".pdf": "application/pdf",
     "": "",
 }
+_FILE_ADDRESS = re.compile(r"file:///[\w%/.~:#+,=@-]*", re.ASCII)
 _BROKEN = (OSError, EOFError, zlib.error)
 
 
@@ -157,8 +159,9 @@ def _within_limit(item: Item) -> Item:
 
 def _address(given: str) -> str | None:
     """`file:` addresses come back in Tamis's own exports."""
-    is_file = given.startswith("file:///") and given.isprintable() and " " not in given
-    return None if len(given) > LONGEST_URL else given if is_file else normalize(given)
+    if len(given) > LONGEST_URL:
+        return None
+    return given if _FILE_ADDRESS.fullmatch(given) else normalize(given)
 
 
 def _moment(given: object, default: float) -> float:
@@ -173,11 +176,10 @@ def _warc_items(file: Any, source: Item) -> Iterator[Item]:
 
     for record in ArchiveIterator(file, parse_http=False):
         field = record.headers.get
+        url = _address((field("WARC-Target-URI") or "").strip("<>"))  # WARC 1.0 has the brackets.
         if field("Content-Length") is None:
             yield source.failed(Outcome.CUT_SHORT)
-        elif field("WARC-Type") in ("response", "resource", "conversion") and (
-            url := _address(field("WARC-Target-URI") or "")
-        ):
+        elif url and field("WARC-Type") in ("response", "resource", "conversion"):
             item = Item(url, url, _moment(field("WARC-Date"), source.captured_at))
             yield _within_limit(_warc_item(record, item))
 
