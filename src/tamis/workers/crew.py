@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tamis.errors import TamisError
-from tamis.outcomes import Outcome
 from tamis.workers.launch import Launcher, Line
 from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
-from tamis.workers.placement import Berth, Gauge, Placement, weights_of
+from tamis.workers.placement import Berth, Gauge, Placement, forgive, observe, weights_of
 
 SILENT_SECONDS = 30.0
 STARTING_SECONDS = 120.0
@@ -42,10 +41,14 @@ class Crew:
         self._selector = selectors.DefaultSelector()
         self._members: dict[Gauge, _Member] = {}
         self._isolated: _Member | None = None
-        self._false_starts = 0
+        self._unbegun: list[tuple[Task, Berth, bool]] = []
+        self._candidates: list[Gauge] = []
+        self._false_starts = self._most_members = 0
         self._checked_at = 0.0
         self.gauges: list[Gauge] = []
         self._check(time.monotonic())
+        # The first ones count before they are up, or the quickest to start would get every seed.
+        self._candidates = list(self._members)
 
     def __len__(self) -> int:
         return len(self._members)
@@ -59,8 +62,8 @@ class Crew:
         if alone:
             member = self._isolated = self._isolated or self._start()
         else:
-            started = [gauge for gauge in self._members if gauge.machine]
-            member = self._members[self._placement.place(berth, started or list(self._members))]
+            gauges = self._candidates or list(self._members)
+            member = self._members[self._placement.place(berth, gauges)]
         member.tasks[task.id] = (task, berth)
         member.unsent.append(task)
         member.gauge.queued += 1
@@ -84,6 +87,8 @@ class Crew:
                 lost += self._bury(key.data)
         if (now := time.monotonic()) > self._checked_at + 1 or not self._members:
             lost += self._check(now)
+        while self._unbegun:
+            self.submit(*self._unbegun.pop())
         return results, lost
 
     def map(self, batches: Iterable[Any]) -> Iterator[Any]:
@@ -129,21 +134,16 @@ class Crew:
         member.heard_at, gauge = time.monotonic(), member.gauge
         if isinstance(message, Machine):
             gauge.machine, self._false_starts = message, 0
+            if member is not self._isolated and gauge not in self._candidates:
+                self._candidates.append(gauge)
             return []
         for result in message:
-            _, berth = member.tasks.pop(result.id)
-            response = result.response
+            task, berth = member.tasks.pop(result.id)
             gauge.queued -= 1
-            gauge.bytes += response.size
-            if result.outcome is Outcome.STORED and result.work:
-                gauge.seconds_a_task += 0.05 * (result.work - gauge.seconds_a_task)
-            if result.page:
-                gauge.pages += 1
-                gauge.topics[berth.topic] += 1
-                speed = response.size / (response.seconds + 0.01)
-                gauge.bytes_a_second += 0.02 * (speed - gauge.bytes_a_second)
-                berth.latencies[gauge] = response.seconds
-            berth.pinned |= response.sets_cookie
+            if result.page or task.kind is Kind.MAP:  # Errands are too light to show speed.
+                gauge.time(result.work)
+            if task.request:
+                observe(gauge, berth, result)
         return message
 
     def _check(self, now: float) -> list[Task]:
@@ -159,16 +159,24 @@ class Crew:
         for _ in range(self._launcher.wanted() - len(self._members)):
             member = self._start()
             self._members[member.gauge] = member
+        self._most_members = max(self._most_members, len(self._members))
+        forgive(self._candidates)
         return lost
 
     def _bury(self, member: _Member) -> list[Task]:
+        """The tasks that it took with it. If it never started, they are not to blame and move on."""
         self._end(member)
+        member.gauge.is_gone, was_alone = True, member is self._isolated
         self._members.pop(member.gauge, None)
-        self._isolated = None if member is self._isolated else self._isolated
-        self._false_starts += member.gauge.machine is None
-        if self._false_starts >= FALSE_STARTS * self._launcher.wanted():
+        self._candidates = [gauge for gauge in self._candidates if not gauge.is_gone]
+        self._isolated = None if was_alone else self._isolated
+        if member.gauge.machine:
+            return [task for task, _ in member.tasks.values()]
+        self._false_starts += 1
+        if self._false_starts >= FALSE_STARTS * self._most_members:
             raise TamisError(f"The workers do not start. {member.line.last_words}".strip())
-        return [task for task, _ in member.tasks.values()]
+        self._unbegun += [(task, berth, was_alone) for task, berth in member.tasks.values()]
+        return []
 
     def _end(self, member: _Member) -> None:
         with suppress(KeyError):

@@ -7,12 +7,14 @@ from pairwise comparisons, by Saaty's Analytic Hierarchy Process.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import mul
 
 import numpy as np
 
 from tamis.arrays import Floats
 from tamis.errors import UsageError
-from tamis.workers.messages import Machine
+from tamis.outcomes import Outcome
+from tamis.workers.messages import Machine, Result
 
 CRITERIA = ("load", "latency", "cpu", "bandwidth", "affinity", "promise", "memory")
 # Row against column: 1 is equal, 3 matters more, 5 much more, 9 overwhelmingly more.
@@ -28,6 +30,10 @@ DEFAULT_COMPARISONS = (
 MOST_INCONSISTENCY = 0.10
 MOVING_COST = 0.2
 NEGLIGIBLE_SECONDS = 0.005
+COOKIE_SECONDS = 0.1
+COOKIE_TASKS = 10
+SHORTLIST = 8
+OUTLIER = 8
 _RANDOM_INDEX = {3: 0.58, 4: 0.90, 5: 1.12, 6: 1.24, 7: 1.32}
 
 
@@ -62,7 +68,9 @@ class Gauge:
     """What has been measured of one worker."""
 
     machine: Machine | None = None
+    is_gone: bool = False
     queued: int = 0
+    timed: int = 0
     pages: int = 0
     bytes: int = 0
     seconds_a_task: float = 0.001
@@ -74,33 +82,83 @@ class Gauge:
         """Seconds until it would be done with one more task."""
         return (self.queued + 1) * self.seconds_a_task
 
+    def time(self, seconds: float) -> None:
+        """A plain mean at first, so that a slow worker shows at once, and then a moving one.
+
+        One huge page, or a first one that imports a parser, counts for little.
+        """
+        self.timed += 1
+        seconds = min(seconds, OUTLIER * self.seconds_a_task)
+        self.seconds_a_task += max(0.05, 1 / (self.timed + 1)) * (seconds - self.seconds_a_task)
+
 
 @dataclass(slots=True)
 class Berth:
-    """Where a site is, and what is known of it. A site that has set a cookie stays for good."""
+    """Where a site is, and what is known of it. It must `stay` for that many more tasks."""
 
     gauge: Gauge | None = None
     latencies: dict[Gauge, float] = field(default_factory=dict)
     topic: int = 0
     promise: float = 0.5
-    pinned: bool = False
+    has_cookie: bool = False
+    stay: int = 0
+
+
+def observe(gauge: Gauge, berth: Berth, result: Result) -> None:
+    """Learn from the answer to a request. A redirect may be testing for a cookie, so it holds."""
+    response = result.response
+    gauge.bytes += response.size
+    if result.page:
+        gauge.pages += 1
+        gauge.topics[berth.topic] += 1
+        speed = response.size / (response.seconds + 0.01)
+        gauge.bytes_a_second += 0.02 * (speed - gauge.bytes_a_second)
+        berth.latencies[gauge] = response.seconds
+    if response.sets_cookie and not berth.has_cookie:
+        berth.has_cookie, berth.stay = True, COOKIE_TASKS
+    elif berth.has_cookie and result.outcome is Outcome.REDIRECTED:
+        berth.stay = max(berth.stay, 2)
+
+
+def forgive(gauges: Sequence[Gauge]) -> None:
+    """Think better of idle workers, or one that was slow once would never be timed again."""
+    best = min((gauge.seconds_a_task for gauge in gauges), default=0)
+    for gauge in gauges:
+        if not gauge.queued:
+            gauge.seconds_a_task = (gauge.seconds_a_task + best) / 2
 
 
 class Placement:
+    """Looks at a few workers in turn, so its cost does not grow with the cluster."""
+
     def __init__(self, weights: dict[str, float]) -> None:
         self._weights = [weights[name] for name in CRITERIA]
+        self._turn = 0
 
     def place(self, berth: Berth, gauges: Sequence[Gauge]) -> Gauge:
         """A site stays put unless another worker is better by more than its connections are worth."""
-        current = berth.gauge if berth.gauge in gauges else None
-        least_wait = min(gauge.wait for gauge in gauges)
-        if current and (berth.pinned or current.wait < 1.5 * least_wait + NEGLIGIBLE_SECONDS):
+        self._turn += 1
+        start = self._turn % len(gauges)
+        if (current := berth.gauge) and not current.is_gone:
+            best = self._reconsider(berth, current, gauges[start])
+        else:
+            shortlist = [gauges[start - n] for n in range(min(SHORTLIST, len(gauges)))]
+            scores = self._scores(berth, shortlist)
+            best = shortlist[scores.index(max(scores))]
+        if best is not current:
+            berth.gauge, berth.has_cookie, berth.stay = best, False, 0
+        return best
+
+    def _reconsider(self, berth: Berth, current: Gauge, rival: Gauge) -> Gauge:
+        """Most sites set cookies, so cookies make a move rare and dear, but do not forbid it."""
+        if berth.stay:
+            berth.stay -= 1
             return current
-        scores = self._scores(berth, gauges)
-        if current:
-            scores[gauges.index(current)] += MOVING_COST
-        berth.gauge = gauges[scores.index(max(scores))]
-        return berth.gauge
+        margin = COOKIE_SECONDS if berth.has_cookie else NEGLIGIBLE_SECONDS
+        if current.wait < 1.5 * rival.wait + margin:
+            return current
+        staying, moving = self._scores(berth, (current, rival))
+        return rival if moving > staying + MOVING_COST else current
 
     def _scores(self, berth: Berth, gauges: Sequence[Gauge]) -> list[float]:
         known = berth.latencies
@@ -118,4 +176,4 @@ class Placement:
             for gauge in gauges
         ]
         scales = [w / max(column) for w, *column in zip(self._weights, *merits, strict=True)]
-        return [sum(map(float.__mul__, scales, map(float, merit))) for merit in merits]
+        return [sum(map(mul, scales, merit)) for merit in merits]

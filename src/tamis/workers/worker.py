@@ -117,6 +117,8 @@ class Worker:
         url, responses = task.payload
         markup, result.payload = self._browser.render(url, responses)
         headers = responses[url].headers | {"content-type": "text/html; charset=utf-8"}
+        for name in ("content-encoding", "content-length"):  # They described the plain page.
+            headers.pop(name, None)
         result.response = replace(result.response, status=200, headers=headers, body=markup)
         result.outcome = Outcome.STORED if markup else Outcome.UNREADABLE
         if markup:

@@ -1,0 +1,211 @@
+"""Running a page's scripts in a Chromium that has no network: it gets only what it is handed."""
+
+import os
+import re
+import shutil
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import Any
+
+import psutil
+
+from tamis.errors import TamisError, import_extra
+from tamis.net.coding import decode
+from tamis.net.http import Response, http_date
+
+# The first two together stay under the crew's patience with a silent worker.
+STARTING_SECONDS = 12.0
+RENDER_SECONDS = 8.0
+SETTLING_SECONDS = 2.5
+QUIET_SECONDS = 0.08
+MOST_MISSING = 200
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_NEEDED = ("script", "xhr", "fetch")
+_SCRIPTED = re.compile(rb"<script|\sonload\s*=|\0", re.IGNORECASE)  # NUL stands for UTF-16.
+# Whatever slips past interception meets a proxy that does not exist, and no name resolves.
+_NO_NETWORK = (
+    "--proxy-server=http://nowhere.invalid:1",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ^NOTFOUND",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--dns-prefetch-disable",
+    "--disable-gpu",
+)
+_POLICY = (
+    "connect-src http: https: data: blob:; form-action 'none'; frame-src 'none';"
+    " worker-src 'none'; object-src 'none'"
+)
+# Addresses often hold the time or a random number, and must come out the same in each round.
+# The clock creeps as it is read, so that a script that waits for it does get on.
+_PRELUDE = """(start => {
+  let seed = 1, reads = 0, timers = new Set(), changes = 0;
+  const random = Math.random = () => (seed = seed * 48271 % 2147483647) / 2147483647;
+  crypto.getRandomValues = array => {
+    const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+    bytes.forEach((_, n) => bytes[n] = random() * 256);
+    return array;
+  };
+  crypto.randomUUID = () =>
+    'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, () => (random() * 16 | 0).toString(16));
+  const elapsed = performance.now = () => 50 * Math.floor(++reads / 1000);
+  const now = Date.now = () => start + elapsed();
+  Date = new Proxy(Date, {
+    construct: (date, args, target) => Reflect.construct(date, args.length ? args : [now()], target),
+  });
+  const set = setTimeout, clear = clearTimeout;
+  setTimeout = (action, delay, ...args) => {
+    const id = set(action, delay, ...args);
+    if (!(delay > 1500)) timers.add(id), set(() => timers.delete(id), delay);
+    return id;
+  };
+  clearTimeout = id => (timers.delete(id), clear(id));
+  new MutationObserver(() => changes++)
+    .observe(document, {subtree: true, childList: true, characterData: true});
+  window.__tamisActivity = () => timers.size ? null : changes;
+  for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport'])
+    delete window[name];
+})"""
+
+
+def find_chromium() -> str:
+    named = os.environ.get("TAMIS_CHROMIUM")
+    if path := next(filter(None, map(shutil.which, [named] if named else _NAMES)), None):
+        return path
+    where = f"TAMIS_CHROMIUM names {named}, which is no program" if named else "none is on PATH"
+    raise TamisError(
+        f"--render needs Chromium, and {where}. Install it, or give its path in TAMIS_CHROMIUM."
+    )
+
+
+class Browser:
+    """Chromium starts when it is first needed. It ends with this process, when its pipe closes."""
+
+    def __init__(self, user_agent: str) -> None:
+        self._user_agent = user_agent
+        self._driver: Any = None
+        self._chromium: Any = None
+        self._process: psutil.Process | None = None
+
+    def start(self) -> None:
+        """Chromium's sandbox is on, except for root, whom Chromium refuses one."""
+        playwright, path = import_extra("playwright.sync_api", "render"), find_chromium()
+        try:
+            self._driver = self._driver or playwright.sync_playwright().start()
+            self._chromium = self._driver.chromium.launch(
+                executable_path=path,
+                args=_NO_NETWORK,
+                chromium_sandbox=not hasattr(os, "geteuid") or os.geteuid() != 0,
+                handle_sigint=False,
+                timeout=1000 * STARTING_SECONDS,
+            )
+            found = self._chromium.new_browser_cdp_session().send("SystemInfo.getProcessInfo")
+        except playwright.Error as error:
+            why = str(error).strip().partition("\n")[0]
+            raise TamisError(f"{path} does not start ({why}). See docs/rendering.md.") from error
+        pids = {each["type"]: each["id"] for each in found["processInfo"]}
+        self._process = psutil.Process(pids["browser"])
+
+    def render(self, url: str, responses: Mapping[str, Response]) -> tuple[bytes, list[str]]:
+        """The page after its scripts, and the addresses that it wanted and `responses` lacks.
+
+        The markup is empty if there is no script to run, or if anything goes wrong.
+        """
+        watchdog = threading.Timer(RENDER_SECONDS, self._kill)
+        try:
+            visit = _Round(url, responses)
+            if not _SCRIPTED.search(visit.body):
+                return b"", []
+            if not self._process:
+                self.start()
+            watchdog.start()
+            context = self._chromium.new_context(
+                user_agent=self._user_agent, service_workers="block", accept_downloads=False
+            )
+            with closing(context):
+                return visit.play(context), list(visit.missing)
+        except Exception:  # A page can break the browser in any way, and must cost only itself.
+            self._kill()
+            return b"", []
+        finally:
+            watchdog.cancel()
+
+    def close(self) -> None:
+        self._kill()
+        if self._driver:
+            self._driver.stop()
+            self._driver = None
+
+    def _kill(self) -> None:
+        """The one way to stop a script that never yields. Calls into Chromium then fail."""
+        process, self._process = self._process, None
+        with suppress(psutil.Error):
+            for each in [process, *process.children(recursive=True)] if process else []:
+                with suppress(psutil.Error):
+                    each.kill()
+
+
+class _Round:
+    """One loading of a page, from the responses that have been fetched so far."""
+
+    def __init__(self, url: str, responses: Mapping[str, Response]) -> None:
+        self._url, self._responses, self._headers = url, responses, responses[url].headers
+        self.body = decode(responses[url].body, self._headers.get("content-encoding", ""))
+        self.missing: dict[str, None] = {}
+        self._requests = 0
+
+    def play(self, context: Any) -> bytes:
+        began = http_date(self._headers.get("date", "")) or time.time() // 86400 * 86400
+        context.add_init_script(f"{_PRELUDE}({1000 * began})")
+        context.route("**/*", self._answer)
+        page = context.new_page()
+        page.goto(self._url, wait_until="commit")
+        while page.evaluate("document.readyState") != "complete":
+            page.wait_for_timeout(10)
+        self._settle(page)
+        return str(page.content()).encode(errors="replace")
+
+    def _settle(self, page: Any) -> None:
+        """Wait until no short timer is set, and the page neither changes nor asks for anything."""
+        before, deadline = None, time.monotonic() + SETTLING_SECONDS
+        while time.monotonic() < deadline:
+            changes = page.evaluate("__tamisActivity()")
+            if changes is not None and before == (changes, self._requests):
+                return
+            before = changes, self._requests
+            page.wait_for_timeout(1000 * QUIET_SECONDS)
+
+    def _answer(self, route: Any) -> None:
+        request = route.request
+        self._requests += 1
+        if request.resource_type == "document":
+            self._navigate(route)
+        elif request.method != "GET" or request.resource_type not in _NEEDED:
+            route.abort()
+        elif (response := self._responses.get(request.url)) and not response.failure:
+            body = self.body if request.url == self._url else response.body
+            route.fulfill(status=response.status, headers=_shown(response.headers), body=body)
+        else:
+            if not response and len(self.missing) < MOST_MISSING:
+                self.missing[request.url] = None
+            route.abort()
+
+    def _navigate(self, route: Any) -> None:
+        """Any later navigation gets "no content", which leaves the page where it is."""
+        if self._requests > 1:
+            route.fulfill(status=204)
+            return
+        kind = self._headers.get("content-type", "")
+        kind = kind if "html" in kind.lower() else "text/html"
+        headers = {"content-type": kind, "content-security-policy": _POLICY}
+        route.fulfill(headers=headers, body=self.body)
+
+
+def _shown(headers: dict[str, str]) -> dict[str, str]:
+    """Left to itself, Playwright lets a page read any origin, even a private seed's."""
+    names = ("content-type", "access-control-allow-origin", "access-control-allow-credentials")
+    shown = {name: headers[name] for name in names if name in headers}
+    return {"access-control-allow-origin": "http://nowhere.invalid"} | shown
