@@ -86,7 +86,7 @@ class Collection:
     def refresh(self, options: RefreshOptions) -> Report:
         """Spend at most `budget` requests where the copy is most likely stale.
 
-        With `watch`, this goes on until `stop` is set, and gives the last round's report.
+        With `watch`, this goes on until `stop` is set. `after_round` is given each round's report.
         """
         from tamis.fresh.refreshing import refresh
 
@@ -262,7 +262,7 @@ class Collection:
         return changes(self.folder, since, run)
 
     def diff(self, url: str) -> str:
-        """How a page's text and links differ from its version before, as a unified diff."""
+        """How a page's title and text differ from its version before, as a unified diff."""
         from tamis.fresh.history import diff
 
         return diff(self.folder, url)
@@ -298,7 +298,7 @@ class Collection:
         serve(self, host, port, token)
 
     def demo(self, progress: Callable[[Report], None] | None = None) -> Report:
-        """Crawl a small bundled web on loopback into this collection, which must be a new one."""
+        """Crawl a small bundled web on loopback. A real collection is refused."""
         from tamis.demo.tour import crawl_demo
 
         return crawl_demo(self, progress)

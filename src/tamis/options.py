@@ -219,6 +219,7 @@ class RefreshOptions(FetchOptions):
     )
     watch: bool = option(False, "Go on for good, one round after another.", "", bool)
     every: float | str = option(3600.0, "With --watch, the time from round to round.", "T", _span)
+    after_round: "Callable[[Report], None]" = lambda report: None
 
 
 @dataclass

@@ -1,14 +1,19 @@
 """The commands that change a collection."""
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tamis.cli.declaring import on_collection, options_of
-from tamis.cli.output import json_lines
+from tamis.cli.output import amount, emit, json_lines, say
 from tamis.cli.progress import showing_progress, summarize
 from tamis.collection import Collection
-from tamis.options import CrawlOptions
+from tamis.errors import UsageError
+from tamis.options import CrawlOptions, RefreshOptions
+
+if TYPE_CHECKING:
+    from tamis.crawl.report import Report
 
 
 @click.command()
@@ -21,3 +26,67 @@ def crawl(collection: Collection, as_json: bool, **options: Any) -> None:
         report = collection.crawl(**options, progress=progress)
     summarize(report, collection.folder)
     json_lines([report] * as_json)
+
+
+@click.command()
+@options_of(RefreshOptions)
+@on_collection
+def refresh(collection: Collection, as_json: bool, **options: Any) -> None:
+    """Fetch again where the copy is most likely stale."""
+
+    def after_round(report: "Report") -> None:
+        emit(collection.changes(run=report.run), as_json, ("change", "url", "title"))
+        summarize(report, collection.folder)
+
+    with showing_progress() as progress:
+        collection.refresh(**options, progress=progress, after_round=after_round)
+
+
+@click.command()
+@click.option("--keep", required=True, type=int, metavar="N", help="Pages whose bodies stay.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@on_collection
+def prune(collection: Collection, as_json: bool, keep: int, yes: bool) -> None:
+    """Drop the bodies of the least valuable pages, for good."""
+    if not (plan := collection.prune(keep, dry_run=True)).pages:
+        say("There is nothing to drop.")
+    else:
+        say(
+            f"This drops every version of {plan.pages:,} pages ({amount(plan.bytes)}), of which"
+            f" {plan.kept:,} are kept pages. The most valuable of them:"
+        )
+        say("\n".join(f"  {url}" for url in plan.examples))
+        if not yes and not _confirmed():
+            return say("Nothing was dropped.")
+    done = collection.prune(keep)
+    json_lines([done] * as_json)
+    return say(f"Dropped {done.pages:,} pages.") if done.pages else None
+
+
+def _confirmed() -> bool:
+    click.echo("Drop them? [y/N] ", nl=False, err=True)
+    if not (answer := sys.stdin.readline()):
+        raise UsageError("There is nobody to ask. Add --yes to go ahead.")
+    return answer.strip().lower() in ("y", "yes")
+
+
+@click.command()
+@click.argument("labels", required=False)
+@click.option("--at-random", is_flag=True, help="The pages are, or should be, a random sample.")
+@click.option("--limit", default=20, show_default=True, metavar="N", help="Pages to list.")
+@on_collection
+def teach(
+    collection: Collection, as_json: bool, labels: str | None, at_random: bool, limit: int
+) -> None:
+    """Learn from a table of addresses and true topics. With no table, list pages to label."""
+    if labels is None:
+        lessons = collection.lessons(limit, at_random=at_random)
+        return emit(lessons, as_json, ("guess", "score", "url", "title"), "No page needs a label.")
+    say(f"Learned from {collection.teach(labels, at_random=at_random):,} labels.")
+    if found := collection.precision():
+        json_lines([found] * as_json)
+        say(
+            f"Precision is {found.estimate:.0%} (95% interval {found.low:.0%} to {found.high:.0%}),"
+            f" from {found.checked:,} pages checked at random."
+        )
+    return None

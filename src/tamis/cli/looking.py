@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tamis.cli.declaring import filters, on_collection
-from tamis.cli.output import json_lines, safe, say
+from tamis.cli.output import emit, json_lines, safe, say, show
 from tamis.collection import Collection
 
 
@@ -28,3 +28,72 @@ def search(collection: Collection, query: tuple[str, ...], as_json: bool, **opti
         )
         click.echo(f"  {safe(hit.snippet)}\n")
     return None if hits else say("No kept page matches.")
+
+
+@click.command()
+@click.option("--all", is_flag=True, help="Every form of every page, of all kinds.")
+@click.option("--structured", is_flag=True, help="Only query forms with several fields.")
+@click.option("-o", "--output", metavar="FILE", help="Write JSON Lines, CSV or Parquet.")
+@on_collection
+def forms(collection: Collection, as_json: bool, **options: Any) -> None:
+    """List the search forms of on-topic sites."""
+    found = collection.forms(**options)
+    if options["output"]:
+        return say(f"Wrote {options['output']}.")
+    columns = ("kind", "topic", "structured", "url", "method", "fields")
+    return emit(found, as_json, columns, "No such form is stored. To hunt: tamis crawl --forms")
+
+
+@click.command()
+@click.argument("url", required=False)
+@click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
+@on_collection
+def changes(collection: Collection, as_json: bool, url: str | None, since: str | None) -> None:
+    """List what refreshes have found, or show how one page has changed."""
+    if url is None:
+        found = collection.changes(since=since)
+        emit(found, as_json, ("at", "change", "url", "title"), "No refresh has found a change.")
+    elif as_json:
+        json_lines([{"url": url, "diff": collection.diff(url)}])
+    elif diff := collection.diff(url):
+        show(diff)
+    else:
+        say("No earlier version has another text.")
+
+
+@click.command()
+@click.argument("url")
+@on_collection
+def why(collection: Collection, as_json: bool, url: str) -> None:
+    """Say why an address was kept, dropped or never fetched."""
+    found = collection.why(url)
+    if as_json:
+        return json_lines([found])
+    from tamis.net.urls import readable
+
+    best = sorted(found.scores.items(), key=lambda pair: -pair[1])[:5]
+    details = {
+        "scores": [f"{name} {score:g}" for name, score in best],
+        "deciding terms": found.terms,
+        "its link was chosen for": [
+            f"{name} {part:+g}" for name, part in found.link_factors.items()
+        ],
+        "found on": list(map(readable, found.found_on)),
+        "depth": [str(found.depth)] * (found.depth is not None),
+    }
+    show(f"{readable(found.url)}: {found.verdict}")
+    for line in (*found.reasons, *(f"{k}: {', '.join(v)}" for k, v in details.items() if v)):
+        show(f"  {line}")
+    return None
+
+
+@click.command()
+@on_collection
+def status(collection: Collection, as_json: bool) -> None:
+    """Show what the collection holds, and how its runs went."""
+    found = collection.status()
+    if as_json:
+        return json_lines([found])
+    from tamis.cli.overview import show_status
+
+    return show_status(found)

@@ -15,6 +15,7 @@ from tamis.packing import squeeze
 class Page:
     """`texts` is the main text, a NUL and the other text, squeezed. `bag` is a packed `Bag`.
 
+    `is_notice` is true of a page that says there is no such page, whatever its other flaws.
     With topics, `evidence` is packed `Evidence`, and `link_contexts` holds a float32 for each link
     and topic: how close the words around the link are to the topic.
     """
@@ -26,6 +27,7 @@ class Page:
     canonical: str | None
     lang: str | None
     flaw: Flaw | None
+    is_notice: bool
     nofollow: bool
     needs_script: bool
     texts: bytes
@@ -47,6 +49,7 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
     """All the work on a page that grows with its size, but for what depends on the topics."""
     sketch, text_key = likeness.sketch(document.text), key_of(document.text)
     texts = f"{document.text.replace(chr(0), '')}\0{document.aside}".encode(errors="replace")
+    is_notice = likeness.says_not_found(document)
     return Page(
         title=document.title,
         meta_title=document.meta_title,
@@ -54,7 +57,8 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
         keywords=document.keywords,
         canonical=document.canonical,
         lang=language_of(document, thorough_language),
-        flaw=_flaw(document),
+        flaw=_flaw(document, is_notice),
+        is_notice=is_notice,
         nofollow="nofollow" in document.robots,
         needs_script=document.needs_script,
         texts=squeeze(texts),
@@ -70,9 +74,9 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
     )
 
 
-def _flaw(document: Document) -> Flaw | None:
+def _flaw(document: Document, is_notice: bool) -> Flaw | None:
     if "noindex" in document.robots:
         return Flaw.NOINDEX
     if document.forwards:
         return Flaw.FORWARDS
-    return Flaw.SOFT_404 if likeness.says_not_found(document) else None
+    return Flaw.SOFT_404 if is_notice else None

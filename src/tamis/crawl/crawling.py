@@ -7,8 +7,9 @@ from tamis.crawl.backlog import reopen_backlog
 from tamis.crawl.harvest import Harvest
 from tamis.crawl.ranker import Ranker
 from tamis.crawl.report import Report, Stop
-from tamis.crawl.run import Run, interruptible
+from tamis.crawl.run import Run
 from tamis.crawl.setup import labeller_for, refocus, remember_privacy, wishes_of
+from tamis.crawl.signals import interruptible
 from tamis.crawl.topic_ranker import TopicRanker
 from tamis.errors import TamisError, UsageError
 from tamis.inputs.seeds import Seed, parse_seed, read_seeds

@@ -49,7 +49,12 @@ class Harvest:
         self._last_old = run.db.one("SELECT coalesce(max(id), 0) FROM pages")
         self._sweep: Iterator[Source] | None = self._backlog.sweep() if resume else None
         self._swept_at = 0.0
-        self.window, self.reopen = self._chooser.stretch, self._chooser.reopen
+
+    def window(self, remaining: int) -> int:
+        return self._chooser.stretch(remaining)
+
+    def reopen(self, site: int) -> None:
+        self._chooser.reopen(site)
 
     @property
     def has_more_on_disk(self) -> bool:

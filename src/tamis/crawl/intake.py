@@ -66,7 +66,7 @@ class Intake:
                 if key in settled:
                     continue
                 role = roles[place]
-                depth = source.depth if role and _SAME_DEPTH[role] else deeper
+                depth = depth_of(source.depth, role) if role else deeper
                 if source.seed or not (why := refuse(urls[place], depth, role == Role.LISTING)):
                     admitted.append(place)
                     continue
@@ -114,3 +114,7 @@ class Intake:
 def _depths(source: Source, places: Ints) -> Ints:
     depths: Ints = source.depth + 1 - _SAME_DEPTH[source.links.roles[places]]
     return depths
+
+
+def depth_of(parent_depth: int, role: int) -> int:
+    return parent_depth + 1 - int(_SAME_DEPTH[role])

@@ -26,6 +26,11 @@ RECOVERY = 0.1
 FOREIGN_PAGES = 2
 REMEMBERED_GISTS = 200_000
 
+_CLAIM = """
+    INSERT INTO claims VALUES (?1, ?3, ?2, min(?2, ?4))
+    ON CONFLICT DO UPDATE SET (listing, modified, noticed_at) = (?3, ?2, ?4) WHERE ?2 > modified
+"""
+
 
 def site_objection(site: Site, is_doubtful: bool, must_speak: bool) -> Outcome | None:
     """Why a site's record rules out one of its links."""
@@ -73,8 +78,8 @@ class Recorder:
         if result.listing:
             links = Links(result.listing.links)
             self._db.execute("INSERT OR IGNORE INTO listings (page) VALUES (?)", (page_id,))
-            claims = [(key, page_id, modified) for key, modified in result.listing.modified]
-            self._db.executemany("INSERT OR REPLACE INTO claims VALUES (?, ?, ?)", claims)
+            claims = [(*claim, page_id, time.time()) for claim in result.listing.modified]
+            self._db.executemany(_CLAIM, claims)
         elif result.outcome is Outcome.REDIRECTED:
             links = Links.of([result.detail], Role.PART)
         else:

@@ -1,8 +1,6 @@
 """One run of a crawl or a refresh: its parts, its commits, and the reasons to stop."""
 
 import shutil
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -158,28 +156,3 @@ def _weights(source: str | Path | None) -> dict[str, float]:
     from tamis.inputs.comparisons import read_weights
 
     return read_weights(Path(source))
-
-
-@contextmanager
-def interruptible(stop: threading.Event) -> Iterator[None]:
-    """Let Ctrl-C and SIGTERM set `stop`, so that a run ends between two transactions.
-
-    A second Ctrl-C interrupts at once, which loses nothing that was committed.
-    """
-
-    def ask_to_stop(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = {
-        number: signal.signal(number, ask_to_stop) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

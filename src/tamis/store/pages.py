@@ -45,7 +45,7 @@ _STORE = """
         version, lang, in_language, flaw, duplicate_of, topic, score, scores, model, on_topic)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'stored', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (id) DO UPDATE SET
-        outcome = 'stored', detail = '', retry_at = NULL, misses = 0,
+        outcome = 'stored', detail = '', retry_at = NULL, misses = 0, failures = 0,
         (checked_at, version, lang, in_language, flaw, duplicate_of) = (excluded.checked_at,
             excluded.version, excluded.lang, excluded.in_language, excluded.flaw,
             excluded.duplicate_of),

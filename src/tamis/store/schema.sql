@@ -35,11 +35,16 @@ CREATE TABLE pages (
     model TEXT,
     on_topic INTEGER NOT NULL DEFAULT 1,
     misses INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,
     chosen_for BLOB,
     kept INTEGER GENERATED ALWAYS AS
-        (outcome = 'stored' AND flaw IS NULL AND in_language AND on_topic) STORED
+        (outcome = 'stored' AND flaw IS NULL AND in_language AND on_topic) STORED,
+    verdict TEXT GENERATED ALWAYS AS (CASE
+        WHEN kept THEN 'kept' WHEN outcome != 'stored' THEN outcome WHEN flaw NOT NULL THEN flaw
+        WHEN NOT in_language THEN 'other language' ELSE 'off topic' END),
+    -- The id, rounded down to 18 steps for each power of ten: a stretch of the harvest curve.
+    stretch INTEGER GENERATED ALWAYS AS (id - id % max(10, 0 + ('5e' || (length(id) - 2))))
 );
-CREATE INDEX pages_by_kind ON pages (outcome, kept, topic, lang, flaw);
 CREATE INDEX pages_to_retry ON pages (id) WHERE retry_at IS NOT NULL;
 CREATE INDEX pages_by_original ON pages (duplicate_of) WHERE duplicate_of IS NOT NULL;
 
@@ -109,7 +114,13 @@ CREATE TABLE checks (
 CREATE INDEX checks_by_page ON checks (page);
 
 -- What sitemaps and feeds say of a page, and how often each has been right and wrong.
-CREATE TABLE claims (key INTEGER PRIMARY KEY, listing INTEGER NOT NULL, modified REAL NOT NULL);
+-- noticed_at: when the date was last seen to move, or the date itself if it never has.
+CREATE TABLE claims (
+    key INTEGER PRIMARY KEY,
+    listing INTEGER NOT NULL,
+    modified REAL NOT NULL,
+    noticed_at REAL NOT NULL
+);
 CREATE TABLE listings (
     page INTEGER PRIMARY KEY,
     true_claims INTEGER NOT NULL DEFAULT 0,
@@ -126,4 +137,31 @@ WHEN new.kept != old.kept OR new.kept AND (new.version != old.version OR new.top
 BEGIN
     DELETE FROM index_log WHERE page = new.id;
     INSERT INTO index_log (page) VALUES (new.id);
+END;
+
+-- Running counts of the pages, so that `status` reads no page.
+CREATE TABLE tallies (
+    stretch INTEGER, outcome TEXT, verdict TEXT, topic TEXT, lang TEXT, pages INTEGER, bytes INTEGER,
+    PRIMARY KEY (stretch, outcome, verdict, topic, lang)
+) WITHOUT ROWID;
+CREATE TABLE site_tallies (site TEXT PRIMARY KEY, kept INTEGER) WITHOUT ROWID;
+CREATE TRIGGER tally_new_page AFTER INSERT ON pages BEGIN
+    INSERT INTO tallies VALUES (new.stretch, new.outcome, new.verdict, coalesce(new.topic, ''),
+        coalesce(new.lang, ''), 1, coalesce((SELECT size FROM versions WHERE id = new.version), 0))
+    ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
+    INSERT INTO site_tallies SELECT new.site, 1 WHERE new.kept
+    ON CONFLICT DO UPDATE SET kept = kept + excluded.kept;
+END;
+CREATE TRIGGER tally_changed_page AFTER UPDATE ON pages
+WHEN (new.verdict, new.topic, new.version) IS NOT (old.verdict, old.topic, old.version) BEGIN
+    INSERT INTO tallies VALUES (old.stretch, old.outcome, old.verdict, coalesce(old.topic, ''),
+        coalesce(old.lang, ''), -1, -coalesce((SELECT size FROM versions WHERE id = old.version), 0))
+    ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
+    INSERT INTO site_tallies SELECT old.site, -1 WHERE old.kept
+    ON CONFLICT DO UPDATE SET kept = kept + excluded.kept;
+    INSERT INTO tallies VALUES (new.stretch, new.outcome, new.verdict, coalesce(new.topic, ''),
+        coalesce(new.lang, ''), 1, coalesce((SELECT size FROM versions WHERE id = new.version), 0))
+    ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
+    INSERT INTO site_tallies SELECT new.site, 1 WHERE new.kept
+    ON CONFLICT DO UPDATE SET kept = kept + excluded.kept;
 END;

@@ -1,0 +1,75 @@
+"""What is believed, now, of every stored page: its chance of being stale, and what a look would win."""
+
+import numpy as np
+
+from tamis.arrays import Floats, positions
+from tamis.fresh.forecast import SAMPLE, Forecast
+from tamis.fresh.listings import Claims
+from tamis.fresh.rates import ChangeModel, Groups, Looks, gain
+from tamis.fresh.stock import RECENT_CHECKS, Stock
+from tamis.store.database import Database
+
+PERIODS = 40
+DOUBT = 0.03  # How much of a page's usual chance is left when its listing says it is unchanged.
+WAITING_WORTH = 0.002
+AFTER_A_MISS = 0.9
+AFTER_A_FAILURE = 0.3
+
+
+class Outlook:
+    def __init__(self, db: Database, now: float) -> None:
+        self._db, self._now = db, now
+        self.stock = stock = Stock(db, "version AND flaw IS NOT 'pruned'")
+        self.claims = Claims(db, stock)
+        sql = "SELECT page, since, at, change NOT NULL FROM checks WHERE since < at ORDER BY id DESC LIMIT ?"
+        looks = np.array(db.execute(sql, (RECENT_CHECKS,)).fetchall()).reshape(-1, 4)
+        looks[:, 0] = positions(stock.ids, looks[:, 0].astype(int))
+        self._looks = [looks[looks[:, 0] < len(stock)]]
+        self.was_checked = np.isin(np.arange(len(stock)), looks[:, 0])
+        sql = "SELECT started_at FROM runs WHERE command = 'refresh' ORDER BY id DESC LIMIT ? OFFSET 1"
+        starts = [started_at for (started_at,) in db.execute(sql, (PERIODS,)) if started_at < now]
+        first = min(stock.checked_at.min(initial=now - 1), looks[:, 1].min(initial=now - 1))
+        self._edges = np.unique([first, *starts, now])
+
+    def note(self, place: int, has_changed: bool) -> None:
+        stock = self.stock
+        self.claims.judge(place, has_changed, self._now)
+        self._looks.append(np.array([[place, stock.checked_at[place], self._now, has_changed]]))
+        stock.checked_at[place], stock.misses[place] = self._now, 0
+
+    def gains(self) -> tuple[Floats, Floats]:
+        """Each page's chance of being stale, and the worth of looking at it now."""
+        staleness, rates = self._believe()
+        stock = self.stock
+        won = gain(staleness, rates) * stock.worth * AFTER_A_FAILURE**stock.failures
+        # A gain levels off, so waiting must count for something too, or a page could starve.
+        return staleness, won + WAITING_WORTH * (self._now - stock.checked_at) / (
+            1 + stock.failures
+        )
+
+    def save_forecast(self) -> None:
+        staleness, rates = self._believe()
+        kept = np.flatnonzero(self.stock.kept)
+        sample = kept[:: 1 + len(kept) // SAMPLE]
+        points = list(zip((1 - staleness[sample]).tolist(), rates[sample].tolist(), strict=True))
+        Forecast(self._now, int(self.stock.ids.max(initial=0)), len(kept), points).save(self._db)
+
+    def _believe(self) -> tuple[Floats, Floats]:
+        """What a trusted listing says counts as a look, or its pages would seem always to change."""
+        stock, claimed = self.stock, self.claims.changed
+        read_at, right = self.claims.vouched()
+        read_at = np.minimum(read_at, self._now)
+        is_vouched = read_at > stock.checked_at
+        told = np.flatnonzero(is_vouched)
+        told = told[:: 1 + len(told) // RECENT_CHECKS]
+        hearsay = np.column_stack([told, stock.checked_at[told], read_at[told], claimed[told]])
+        page, since, at, changed = np.vstack([*self._looks, hearsay]).T
+        looks = Looks(page.astype(int), since, at, changed > 0)
+        model = ChangeModel(Groups(stock.site_index, stock.directory_index), looks, self._edges)
+        staleness = model.staleness(stock.checked_at)
+        if len(told):
+            unclaimed = np.maximum(model.staleness(read_at), DOUBT * staleness)
+            staleness = np.where(
+                is_vouched, np.where(claimed, np.maximum(right, staleness), unclaimed), staleness
+            )
+        return np.where(stock.misses == 1, AFTER_A_MISS, staleness), model.rates

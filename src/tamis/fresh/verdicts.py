@@ -1,0 +1,91 @@
+"""What an answer means for a page that is already stored. Only a good page replaces a good copy."""
+
+from enum import Enum, auto
+from sqlite3 import Row
+
+import orjson
+
+from tamis.content.likeness import resemblance
+from tamis.content.links import Links
+from tamis.content.page import Page
+from tamis.crawl.lease import Visit
+from tamis.fresh.sameness import differs
+from tamis.outcomes import Flaw, Outcome
+from tamis.packing import unsqueeze
+from tamis.store.database import Database, as_json
+from tamis.store.reader import Body, body_of
+
+UNRELATED = 0.2
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+STORED = """
+    SELECT p.id, p.url, p.depth, p.parent, p.outcome, p.flaw, p.version, p.checked_at, p.misses,
+        v.headers, v.digest, v.title, l.links, l.nofollow, f.sketch
+    FROM pages p JOIN versions v ON v.id = p.version JOIN links l ON l.page = p.id
+    JOIN features f ON f.page = p.id WHERE p.id = ?
+"""
+
+
+class Verdict(Enum):
+    SAME = auto()
+    CHANGED = auto()
+    MISSING = auto()
+    UNKNOWN = auto()
+
+
+def validators(old: Row) -> list[str]:
+    """The headers of a conditional request. A page that went missing must show itself whole."""
+    headers = {} if old["misses"] else orjson.loads(old["headers"])
+    return [
+        f"{ask}: {headers[name]}"
+        for name, ask in _VALIDATORS.items()
+        if headers.get(name, "\n").isprintable()
+    ]
+
+
+def keep_validators(db: Database, old: Row, headers: dict[str, str]) -> None:
+    saved = orjson.loads(old["headers"])
+    fresh = saved | {name: headers[name] for name in _VALIDATORS if name in headers}
+    if fresh != saved:
+        db.execute("UPDATE versions SET headers = ? WHERE id = ?", (as_json(fresh), old["version"]))
+
+
+def verdict_on(db: Database, old: Row, visit: Visit) -> Verdict:
+    lease, result = visit
+    if lease.url != old["url"] or result.outcome in (Outcome.NOT_FOUND, Outcome.REDIRECTED):
+        return Verdict.MISSING
+    if result.outcome is Outcome.UNCHANGED:
+        return Verdict.SAME
+    if not (page := result.page):
+        return Verdict.UNKNOWN
+    if _stands_in(db, old, page):
+        return Verdict.MISSING
+    if old["outcome"] == Outcome.GONE or (page.flaw is Flaw.NOINDEX) != (
+        old["flaw"] == Flaw.NOINDEX
+    ):
+        return Verdict.CHANGED
+    same_links = Links(page.links).keys.tobytes() == Links(old["links"]).keys.tobytes()
+    if same_links and (page.digest, page.title, page.nofollow) == (
+        old["digest"],
+        old["title"],
+        old["nofollow"],
+    ):
+        return Verdict.SAME
+    response = result.response
+    body = Body(response.headers, unsqueeze(response.body) if result.squeezed else response.body)
+    before = body_of(db, old["version"])
+    return Verdict.CHANGED if not before or differs(before, body, lease.url) else Verdict.SAME
+
+
+def _stands_in(db: Database, old: Row, page: Page) -> bool:
+    """A soft 404: a notice, a blank, or some other page of the collection in this one's place."""
+    if page.digest == old["digest"]:
+        return False
+    if page.is_notice and old["flaw"] != Flaw.SOFT_404:
+        return True
+    is_other = db.one(
+        "SELECT 1 FROM bands b JOIN pages p ON p.id = b.page JOIN versions v ON v.id = p.version WHERE band = ?1 AND digest = ?1 AND p.id != ?2",
+        page.digest,
+        old["id"],
+    )
+    return bool(is_other or not page.length) and resemblance(page.sketch, old["sketch"]) < UNRELATED

@@ -1,0 +1,121 @@
+"""Labels from people: which pages to ask about, learning from the answers, and measuring precision."""
+
+import math
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from tamis.crawl.setup import labeller_for
+from tamis.errors import TamisError, UsageError
+from tamis.inputs.labels import read_labels
+from tamis.net.urls import key_of, normalize
+from tamis.packing import texts_of
+from tamis.search.indexer import update_index
+from tamis.store import database
+from tamis.store.database import BusyError, Database
+from tamis.store.filters import topic_named
+from tamis.store.focus import Focus
+from tamis.store.reader import find, spellings_of
+
+EXCERPT = 600
+Z_95 = 1.96
+
+_UNTAUGHT = """
+    SELECT id FROM pages WHERE version AND flaw IS NULL AND in_language AND score IS NOT NULL
+    AND key NOT IN (SELECT key FROM taught)
+"""
+_LESSON = """
+    SELECT p.url, p.lang, p.topic, p.scores, v.title, c.texts
+    FROM pages p JOIN versions v ON v.id = p.version JOIN contents c ON c.version = v.id WHERE p.id = ?
+"""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`guess` is the page's likeliest topic, even if the model has not given it one."""
+
+    url: str
+    title: str
+    excerpt: str
+    lang: str | None
+    topic: str | None
+    guess: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The share of right labels in a random sample, and its 95% Wilson interval."""
+
+    checked: int
+    right: int
+    estimate: float
+    low: float
+    high: float
+
+
+def lessons(folder: Path, limit: int, at_random: bool) -> list[Lesson]:
+    with database.reading(folder) as db:
+        if at_random:
+            kept = [page for (page,) in db.execute(f"{_UNTAUGHT} AND kept")]
+            chosen = random.sample(kept, min(limit, len(kept)))
+        else:
+            unsure = db.execute(f"{_UNTAUGHT} ORDER BY abs(score - 0.5) LIMIT ?", (limit,))
+            chosen = [page for (page,) in unsure]
+        return [_lesson(db, page) for page in chosen]
+
+
+def _lesson(db: Database, page: int) -> Lesson:
+    url, lang, topic, packed_scores, title, texts = db.execute(_LESSON, (page,)).fetchone()
+    scores = orjson.loads(packed_scores)
+    guess = topic or max(scores, key=scores.get)
+    return Lesson(url, title, texts_of(texts)[0][:EXCERPT], lang, topic, guess, scores[guess])
+
+
+def teach(folder: Path, labels: str | Path | Mapping[str, str | None], at_random: bool) -> int:
+    given = labels if isinstance(labels, Mapping) else read_labels(Path(labels))
+    try:
+        with database.writing(folder) as db:
+            if not (focus := Focus.load(db)).topics:
+                raise TamisError("This collection has no topics. Give some with: tamis categorize")
+            for url, topic in given.items():
+                _save(db, url, topic and topic_named(topic, focus.names), at_random)
+            if labeller := labeller_for(db, focus):
+                labeller.train(labeller.model.reads_terms, labeller.model.exhaustive)
+                labeller.relabel()
+    except BusyError as error:
+        raise BusyError("A run is writing to the collection. Teach when it has ended.") from error
+    update_index(folder)
+    return len(given)
+
+
+def _save(db: Database, typed: str, topic: str | None, at_random: bool) -> None:
+    """A page that is not stored yet gets its label when it is."""
+    page = find(db, typed)
+    if not (url := page["url"] if page else normalize(spellings_of(typed)[0])):
+        raise UsageError(f"{typed!r} is neither a stored page nor a web address.")
+    counts = at_random and bool(page and page["kept"])
+    db.execute(
+        "INSERT INTO taught VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET topic = excluded.topic,"
+        " agreed = agreed AND topic IS excluded.topic",
+        (key_of(url), url, topic, counts, bool(page and page["topic"] == topic)),
+    )
+
+
+def precision(folder: Path) -> Precision | None:
+    with database.reading(folder) as db:
+        count, right = db.execute(
+            "SELECT count(*), sum(agreed) FROM taught WHERE at_random"
+        ).fetchone()
+    return Precision(count, right, right / count, *wilson(right, count)) if count else None
+
+
+def wilson(right: int, count: int) -> tuple[float, float]:
+    """(p + z²/2n ± z·sqrt(p(1 - p)/n + z²/4n²)) / (1 + z²/n), by Wilson (1927)."""
+    share, spread = right / count, Z_95**2 / count
+    half = Z_95 * math.sqrt(share * (1 - share) / count + spread / (4 * count))
+    centre = share + spread / 2
+    return max(0.0, (centre - half) / (1 + spread)), min(1.0, (centre + half) / (1 + spread))

@@ -1,0 +1,190 @@
+"""Why an address was kept, dropped or never fetched, and all that is known of a stored page."""
+
+import struct
+from dataclasses import dataclass, field
+from pathlib import Path
+from sqlite3 import Row
+
+import numpy as np
+import orjson
+
+from tamis.content.links import Links, Role
+from tamis.content.terms import Bag, sample, spellings
+from tamis.crawl.backlog import SOURCE, source_of
+from tamis.crawl.intake import depth_of
+from tamis.crawl.recorder import site_objection
+from tamis.crawl.scope import Scope
+from tamis.crawl.sites import Sites
+from tamis.crawl.topic_ranker import FACTORS
+from tamis.errors import UsageError
+from tamis.net.urls import key_of, normalize, site_of
+from tamis.outcomes import DEFERRED, Flaw, Outcome
+from tamis.store import database
+from tamis.store.database import Database
+from tamis.store.focus import Focus
+from tamis.store.labels import Labeller
+from tamis.store.reader import StoredPage, find, page_at, spellings_of, stored_page
+from tamis.store.seeds import seed_urls
+from tamis.times import iso
+from tamis.topics.meanings import load_meanings
+from tamis.topics.model import Reasons
+
+SHOWN_PARENTS = 5
+SHOWN_FACTORS = 4
+
+
+@dataclass
+class Explanation:
+    """`verdict` is kept, dropped, failed, redirected, pending, skipped or unknown.
+
+    `terms` decided the page's topic. `link_factors` weighed most when its link was chosen.
+    """
+
+    url: str
+    verdict: str
+    reasons: list[str]
+    topic: str | None = None
+    scores: dict[str, float] = field(default_factory=dict)
+    terms: list[str] = field(default_factory=list)
+    link_factors: dict[str, float] = field(default_factory=dict)
+    found_on: list[str] = field(default_factory=list)
+    depth: int | None = None
+    run: int | None = None
+
+
+@dataclass(frozen=True)
+class PageView:
+    """`links` are addresses with their anchors, and `versions` the times of the stored copies."""
+
+    page: StoredPage
+    why: Explanation
+    links: list[tuple[str, str]]
+    versions: list[str]
+
+
+def why(folder: Path, url: str) -> Explanation:
+    with database.reading(folder) as db:
+        return _explain(db, url)
+
+
+def page_view(folder: Path, url: str) -> PageView:
+    with database.reading(folder) as db:
+        row = page_at(db, url)
+        links = Links(db.one("SELECT links FROM links WHERE page = ?", row["id"]))
+        times = db.execute(
+            "SELECT fetched_at FROM versions WHERE page = ? ORDER BY id", (row["id"],)
+        )
+        pairs = list(zip(links.urls, links.anchors, strict=True))
+        return PageView(stored_page(row), _explain(db, url), pairs, [iso(at) for (at,) in times])
+
+
+def _explain(db: Database, typed: str) -> Explanation:
+    focus = Focus.load(db)
+    if row := find(db, typed):
+        found = _of_page(db, focus, row) if row["version"] else _of_failure(row)
+        found.depth, found.run = row["depth"], row["run"]
+        found.found_on = [
+            url for (url,) in db.execute("SELECT url FROM pages WHERE id = ?", (row["parent"],))
+        ]
+        found.link_factors = _factors(row["chosen_for"])
+        return found
+    if not (urls := list(filter(None, map(normalize, spellings_of(typed))))):
+        raise UsageError(f"{typed!r} is not an http or https address.")
+    tries = [_of_link(db, focus, url) for url in urls]
+    return next((each for each in tries if each.verdict != "unknown"), tries[0])
+
+
+def _of_failure(row: Row) -> Explanation:
+    outcome, detail = row["outcome"], row["detail"]
+    if outcome == Outcome.REDIRECTED:
+        return Explanation(row["url"], "redirected", [f"it leads to {detail}"])
+    verdicts: dict[str, str] = {Outcome.ROBOTS: "skipped", Outcome.LISTING: "read"}
+    reasons = [f"{outcome}: {detail}" if detail else outcome]
+    reasons += ["it stays queued for the next run"] * (outcome in DEFERRED)
+    return Explanation(row["url"], verdicts.get(outcome, "failed"), reasons)
+
+
+def _of_page(db: Database, focus: Focus, row: Row) -> Explanation:
+    reasons = ["it is gone from its site"] * (row["outcome"] == Outcome.GONE)
+    if row["flaw"] == Flaw.DUPLICATE:
+        reasons.append(
+            f"duplicate of {db.one('SELECT url FROM pages WHERE id = ?', row['duplicate_of'])}"
+        )
+    elif row["flaw"]:
+        reasons.append(row["flaw"])
+    if focus.langs:
+        unwanted = "" if row["in_language"] else f", not {' or '.join(focus.langs)}"
+        reasons.append(f"its language is {row['lang'] or 'unknown'}{unwanted}")
+    found = Explanation(row["url"], "kept" if row["kept"] else "dropped", reasons, row["topic"])
+    if scores := orjson.loads(row["scores"]):
+        nearest = row["topic"] or max(scores, key=scores.get)
+        lead = "on the topic" if row["topic"] else "off topic; the nearest is"
+        is_taught = db.one("SELECT 1 FROM taught WHERE key = ?", row["key"])
+        by = "a person's label" if is_taught else f"model {row['model']}"
+        reasons.append(f"{lead} {nearest}, with a score of {row['score']:g} ({by})")
+        found.scores, found.terms = scores, _deciding_terms(db, focus, row, nearest)
+    found.reasons = reasons or ["the collection has no topic or language, so it keeps every page"]
+    return found
+
+
+def _deciding_terms(db: Database, focus: Focus, row: Row, topic: str) -> list[str]:
+    labeller = Labeller(db, focus, load_meanings(focus.model, download=False))
+    page = stored_page(page_at(db, row["url"]))
+    spelled = spellings(sample(page.title, page.text))
+    bag = Bag.unpack(db.one("SELECT bag FROM features WHERE page = ?", row["id"]))
+    terms = Reasons(labeller.model, labeller.prior).deciding(bag, focus.names.index(topic), 8)
+    return [spelled[term] for term in terms if term in spelled]
+
+
+def _factors(packed: bytes | None) -> dict[str, float]:
+    parts = np.frombuffer(packed or b"", np.float16).tolist()
+    named = sorted(zip(FACTORS, parts, strict=False), key=lambda pair: -abs(pair[1]))
+    return {name: round(part, 2) for name, part in named[:SHOWN_FACTORS]}
+
+
+def _of_link(db: Database, focus: Focus, url: str) -> Explanation:
+    """Asks the crawl's own rules again, since a link that is not followed leaves no row."""
+    seeds = seed_urls(db)
+    if url in seeds:
+        return Explanation(url, "pending", ["it is a seed that has not had its turn"], depth=0)
+    scope, key = Scope(focus, seeds), key_of(url)
+    sql = f"{SOURCE} WHERE instr(l.links, ?) LIMIT 50"
+    parents = db.execute(sql, (struct.pack("<q", key),)).fetchall()
+    if not parents:
+        refusal = scope.refusal(url, 0)
+        reasons = [
+            "no stored page links to it",
+            *([f"it would be skipped: {refusal}"] if refusal else []),
+        ]
+        return Explanation(url, "unknown", reasons)
+    objections = {_objection(db, focus, scope, url, parent) for parent in parents}
+    found = Explanation(url, "skipped", sorted(filter(None, objections)))
+    if None in objections:
+        best = max(
+            parents, key=lambda parent: max(orjson.loads(parent["scores"]).values(), default=0)
+        )
+        found.verdict, found.scores = "pending", orjson.loads(best["scores"])
+        found.reasons = [
+            "it is queued, and other links ranked higher"
+            + ", or its site has been explored enough" * focus.forms
+        ]
+        found.reasons += [f"{len(parents)}{'+' * (len(parents) == 50)} stored pages link to it"]
+        found.reasons += ["the scores are those of the best page that links to it"] * bool(
+            found.scores
+        )
+    found.found_on = [parent["url"] for parent in parents[:SHOWN_PARENTS]]
+    found.depth = 1 + min(parent["depth"] for parent in parents)
+    return found
+
+
+def _objection(db: Database, focus: Focus, scope: Scope, url: str, parent: Row) -> str | None:
+    source, site = source_of(parent, focus), site_of(url)
+    place = int(np.argmax(source.links.keys == key_of(url)))
+    role = source.links.roles[place]
+    if parent["nofollow"]:
+        return "it is linked from a nofollow page"
+    if source.followed is not None and not source.followed[place]:
+        return "it is linked from a page in another language, or is a translation into one"
+    must_speak = bool(focus.langs) and role != Role.TRANSLATION and site not in scope.sites
+    refusal = scope.refusal(url, depth_of(source.depth, role), role == Role.LISTING)
+    return refusal or site_objection(Sites(db)[key_of(site)], source.is_barren, must_speak)
