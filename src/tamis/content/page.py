@@ -1,6 +1,7 @@
 """A fetched page, reduced by a worker to what the coordinator stores and decides on."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from tamis.content import likeness
 from tamis.content.document import Document
@@ -40,7 +41,7 @@ class Page:
     links: bytes
     dropped_links: int
     form_count: int
-    forms: list[dict[str, object]] | None = None
+    forms: list[dict[str, Any]] | None = None
     evidence: bytes = b""
     link_contexts: bytes = b""
 

@@ -68,7 +68,11 @@ class Chooser:
             )
             slot, site = self._plan.pop(lane := min(able, key=self._spent.__getitem__))
             self._plan.reopen(site)
-            if frontier.state[slot] == WAITING and not frontier.is_new[slot]:
+            if (
+                frontier.state[slot] == WAITING
+                and frontier.links["site"][slot] == site
+                and not frontier.is_new[slot]
+            ):
                 self._spent[lane] += 1
                 self._taken += 1
                 return slot

@@ -108,7 +108,7 @@ class Gate:
         return server
 
     def _objection(self, server: Server, lease: Lease) -> tuple[Outcome, str] | None:
-        if lease.kind is Kind.ROBOTS:
+        if lease.kind is Kind.ROBOTS or (lease.is_invited and not server.failure):
             return None
         if server.robots and not server.robots.allows(lease.target or lease.url):
             return Outcome.ROBOTS, ""
@@ -118,7 +118,7 @@ class Gate:
         """What must be found out before a lease may go."""
         if server.address is None:
             return Lease(lease.url, Kind.ADDRESS, then=partial(self._on_address, site, server))
-        if server.robots is None:
+        if server.robots is None and not lease.is_invited:
             origin = origin_of(lease.url)
             then = partial(self._on_robots, site, server, origin)
             return Lease(f"{origin}/robots.txt", Kind.ROBOTS, guessed=lease.guessed, then=then)

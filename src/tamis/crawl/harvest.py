@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -108,6 +109,7 @@ class Harvest:
         for (lease, result), source in self.recorder.record(visits):
             if source and lease.slot >= 0:
                 source.trail = int(self.frontier.links["trail"][lease.slot])
+                self._ranker.sift(lease, source)
             new_links = self.follow(lease, source) if source else 0
             if lease.slot >= 0:
                 self._ranker.learn(self.frontier, lease, source, new_links)
@@ -116,6 +118,8 @@ class Harvest:
                 self.frontier.drop(self._held_by(lease))
             if lease.guessed and result.outcome in (Outcome.NO_CONNECTION, Outcome.TIMEOUT):
                 self._fall_back(lease.url)
+        for source in self._ranker.replenish(self.frontier):
+            self.offer(source, is_news=False)
         self._chooser.is_outdated = True
 
     def follow(self, lease: Lease, source: Source) -> int:
@@ -136,6 +140,16 @@ class Harvest:
     def offer(self, source: Source, is_news: bool = True) -> tuple[int, int]:
         self._chooser.is_outdated = True
         return self._intake.offer(source, is_news)
+
+    def is_running_low(self) -> bool:
+        return not self.has_more_on_disk and self._ranker.is_running_low(self.frontier)
+
+    def plant(self, urls: list[str]) -> None:
+        """Take a search engine's results as seeds, if the domains and patterns allow them."""
+        anywhere = Scope(replace(self._run.focus, scope="web"))
+        for url in (urls := [url for url in urls if not anywhere.refusal(url, 0)]):
+            self._adopt(url)
+        self.offer(Source(Links.of(urls), seed=1))
 
     def add_sitemaps(self, origin: str, named: list[str]) -> None:
         """They wait behind every other link. They are filed as links of the robots.txt."""

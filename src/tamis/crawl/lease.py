@@ -14,6 +14,7 @@ class Lease:
     """`url` moves on with each redirect, and `chain` keeps the addresses before it.
 
     `target` is what to ask for, where a redirect spelled it otherwise than `url`.
+    One that `is_invited` calls an API that the user named, so robots.txt has no say.
     A lease with `then` is an errand: its result goes there and is not recorded.
     """
 
@@ -25,6 +26,7 @@ class Lease:
     is_seed: bool = False
     guessed: bool = False
     is_doubtful: bool = False
+    is_invited: bool = False
     validators: list[str] = field(default_factory=list)
     target: str = ""
     chain: list[str] = field(default_factory=list)

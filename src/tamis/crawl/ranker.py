@@ -1,5 +1,7 @@
 """What orders a frontier. With no topic and no hunt for forms, the order is breadth-first."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +12,8 @@ from tamis.content.page import Page
 from tamis.crawl.frontier import Frontier
 from tamis.crawl.lease import Lease
 from tamis.outcomes import Outcome
+
+FEW_CANDIDATES = 10
 
 
 @dataclass(slots=True)
@@ -35,6 +39,12 @@ class Ranker:
     lanes = 1
     width = 0
     is_selective = False
+
+    def __init__(self) -> None:
+        self.leads = deque[str](maxlen=1000)  # Sites that a search engine might be asked about.
+
+    def sift(self, lease: Lease, source: Source) -> None:
+        """See a fresh source before its links are queued, and perhaps hold some back."""
 
     def trails(self, source: Source, sites: Ints) -> Ints | int:
         """The `trail` of links to `sites`."""
@@ -65,9 +75,12 @@ class Ranker:
     ) -> None:
         """See how a link turned out. `source` is None if it gave no page."""
 
-    def errands(self, frontier: Frontier) -> list[str]:
-        """Queries for a search engine, if the ranker is running out of links."""
-        return []
+    def is_running_low(self, frontier: Frontier) -> bool:
+        return len(frontier) < FEW_CANDIDATES
+
+    def replenish(self, frontier: Frontier) -> Iterator[Source]:
+        """Stored pages whose links deserve another look."""
+        return iter(())
 
     def save(self) -> bytes:
         return b""

@@ -62,6 +62,7 @@ class TopicRanker(Ranker):
     is_selective = True
 
     def __init__(self, prior: Prior, capacity: int) -> None:
+        super().__init__()
         self._prior, topics = prior, len(prior.names)
         self.lanes, self.width = topics, 3 * topics + 1
         self._words = np.zeros((capacity, WORDS), np.uint32)

@@ -83,7 +83,10 @@ def _workbook(path: Path) -> list[Row]:
 
     try:
         book = load_workbook(io.BytesIO(_read_bytes(path)))
-        sheets = (book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names)
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+            for name in book.sheet_names
+        )
         rows = next(filter(None, sheets), [])
     except CalamineError as error:
         raise UsageError(f"{path} is not a workbook that can be read: {error}") from error

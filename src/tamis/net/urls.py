@@ -127,7 +127,9 @@ def ascii_host(name: str) -> str:
 
 def readable(address: str) -> str:
     """An address or a site with its international letters shown, for people to read."""
-    address = re.sub(r"\bxn--[a-z\d-]+", lambda label: can_ada.idna_decode(label[0]), address)
+    address = re.sub(
+        r"\bxn--[a-z\d-]+", lambda label: can_ada.idna_decode(label[0].encode()), address
+    )
     return _READABLE.sub(_letters, address)
 
 

@@ -1,0 +1,251 @@
+"""The two-stage deep-web crawler of Bhoi and Patil, as a ranker on the ordinary frontier.
+
+A link's score is the logarithm of the forms that it is expected to bring for each request, which
+puts locating a site and exploring one on the same scale.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints, load_arrays, save_arrays, sigmoid
+from tamis.content.links import Links
+from tamis.content.terms import Bag
+from tamis.crawl.backlog import SOURCE, source_of
+from tamis.crawl.frontier import Frontier
+from tamis.crawl.lease import Lease
+from tamis.crawl.ranker import FEW_CANDIDATES, Ranker, Source
+from tamis.crawl.run import Run
+from tamis.crawl.trails import BUCKETS, CUES, Trails, cues_of
+from tamis.net.urls import key_of, site_of
+from tamis.outcomes import Outcome
+from tamis.topics.meanings import DIMENSIONS
+from tamis.topics.site_classifiers import CLASSIFIERS
+
+DEEPEST_TRAIL, DRY_PAGES, ENOUGH_FORMS = 4, 25, 10
+RELEVANT = 0.3
+FORMS_A_SITE_REQUEST = 0.15
+FORMS_A_NEW_SITE = 0.03
+HIGH_QUEUE = 0.5
+VOTE = 0.3
+GRADES = 16
+AFTER_A_BOX, AFTER_A_QUERY_FORM = 0.4, 0.25
+SPREAD = 0.3
+REMEMBERED_SITES = 100_000
+
+
+@dataclass(slots=True)
+class Prospect:
+    """A site. `need` is what another form there is worth; `votes` counts deep sites that link to it."""
+
+    pages: float = 0
+    relevance: float = 0
+    is_judged: float = 0
+    dry: float = 0
+    need: float = 1
+    votes: float = 0
+    forms: set[str] = field(default_factory=set)
+    cites: set[int] = field(default_factory=set)
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        return self.pages, self.relevance, self.is_judged, self.dry, self.need, self.votes
+
+    @property
+    def is_off_topic(self) -> bool:
+        return bool(self.is_judged) and self.relevance < RELEVANT
+
+
+_UNSEEN = Prospect()
+
+
+class FormHunter(Ranker):
+    """`locator` is the site ranker: it judges a link to a new site by anchor, address and context."""
+
+    is_selective = True
+
+    def __init__(self, run: Run, locator: Ranker) -> None:
+        super().__init__()
+        self._run, self._locator = run, locator
+        self.lanes, self.width = locator.lanes, locator.width
+        self._classifier = CLASSIFIERS[run.focus.site_classifier]()
+        self._sites: dict[int, Prospect] = {}
+        self._trails = Trails()
+        self._cues = np.zeros((run.capacity, CUES), np.int32)
+        self._directory = np.zeros(run.capacity, np.int32)
+        self._directory_visits = np.zeros(BUCKETS, np.float32)
+        self._is_entry = np.zeros(run.capacity, bool)
+        self._grade = np.zeros(run.capacity, np.int8)
+        self._entries = np.zeros((GRADES, 2))  # Of late: sites on topic and sites tried, by grade.
+        self._unsearched: list[int] = []
+
+    def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
+        """A site's bare name says little, so an anchor of words that comes later takes its place."""
+        self._locator.weigh(frontier, source, slots, places)
+        for slot, place in zip(slots.tolist(), places.tolist(), strict=True):
+            is_bare = frontier.anchors[slot] in frontier.urls[slot]
+            if (
+                is_bare
+                and self._is_entry[slot]
+                and source.links.anchors[place] not in frontier.urls[slot]
+            ):
+                frontier.anchors[slot], frontier.is_new[slot] = source.links.anchors[place], True
+
+    def sift(self, lease: Lease, source: Source) -> None:
+        """Judge the site. An off-topic one's links are left for a reverse search to find."""
+        if not (page := source.page):
+            return
+        site = self._prospect(source.site)
+        chance = 1.0 if source.chances is None else float(source.chances.max())
+        if not site.is_judged and page.evidence:
+            vector = np.frombuffer(page.evidence, np.float32, DIMENSIONS)
+            chance = self._classifier.judge(Bag.unpack(page.bag), vector, chance)
+        site.pages += 1
+        site.is_judged = site.pages > 1 or lease.url.count("/") == 3
+        site.relevance = max(site.relevance, chance, 0.6 * lease.is_seed)
+        if site.is_off_topic:
+            source.followed = np.zeros(len(source.links), bool)
+
+    def trails(self, source: Source, sites: Ints) -> Ints | int:
+        return np.where(sites == source.site, source.trail + 1, 0)
+
+    def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
+        self._read_new(frontier, slots[frontier.is_new[slots]])
+        odds, lanes = self._locator.score(frontier, slots)
+        links = frontier.links[slots]
+        pages, relevance, _, _, need, votes = self._numbers(links["site"])
+        from_deep = self._numbers(links["parent_site"])[4] < 1
+        self._grade[slots] = grades = np.clip(odds + GRADES // 2, 0, GRADES - 1).astype(int)
+        hits, tries = self._entries[grades].T
+        is_on_topic = (hits + 3 * sigmoid(odds)) / (tries + 3) if self._locator.is_selective else 1
+        locating = (
+            np.log(FORMS_A_SITE_REQUEST * is_on_topic + 1e-9)
+            + HIGH_QUEUE * from_deep
+            + VOTE * np.log1p(votes)
+        )
+        forms, sites = self._trails.promise(self._cues[slots])
+        exploring = np.log(
+            (0.2 + 0.8 * relevance) * (need * forms + FORMS_A_NEW_SITE * sites) + 1e-9
+        )
+        exploring -= SPREAD * np.log1p(self._directory_visits[self._directory[slots]]) * (1 - forms)
+        self._is_entry[slots] = pages == 0
+        return np.where(pages == 0, locating, exploring), lanes
+
+    def reconsider(self, frontier: Frontier, order: Ints, taken: int) -> Ints:
+        return self._locator.reconsider(frontier, order[self._is_entry[order]], taken)
+
+    def objection(self, frontier: Frontier, slot: int) -> Outcome | None:
+        site = self._sites.get(int(frontier.links["site"][slot]), _UNSEEN)
+        if site.is_off_topic:
+            return Outcome.OFF_TOPIC_SITE
+        is_deep_in = frontier.links["trail"][slot] > DEEPEST_TRAIL
+        if is_deep_in or site.dry >= DRY_PAGES or len(site.forms) >= ENOUGH_FORMS:
+            return Outcome.EXPLORED
+        return None
+
+    def choose(self, frontier: Frontier, slot: int) -> bytes | None:
+        self._directory_visits[self._directory[slot]] += 1
+        return self._locator.choose(frontier, slot) if self._is_entry[slot] else None
+
+    def learn(
+        self, frontier: Frontier, lease: Lease, source: Source | None, new_links: int
+    ) -> None:
+        site = self._prospect(key_of(site_of(lease.url)))
+        if site.pages <= 1:
+            self._locator.learn(frontier, lease, source, new_links)
+            grade = self._grade[lease.slot]
+            self._entries[grade] = 0.95 * self._entries[grade] + (site.relevance >= RELEVANT, 1)
+        cited = (
+            set(source.links.sites.tolist()[:500]) - {source.site} - site.cites if source else set()
+        )
+        new_sites = sum(key not in self._sites for key in cited)
+        if not self._is_entry[lease.slot] and not lease.is_seed:
+            self._trails.tried(
+                self._cues[lease.slot].copy(),
+                source and source.id,
+                lease.origin.parent or 0,
+                new_sites,
+            )
+        was_deep = site.need < 1
+        site.dry += 1
+        if source and source.id and self._take_forms(site, source, lease.url):
+            site.dry = 0
+            self._trails.credit(source.id)
+            self._unsearched += [source.site] * (not was_deep)
+        if not site.is_off_topic and len(site.cites) < 500:
+            site.cites |= cited
+            for key in cited if was_deep else site.cites:
+                self._prospect(key).votes += site.need < 1
+
+    def replenish(self, frontier: Frontier) -> Iterator[Source]:
+        """Reverse search: back to the stored pages that link to deep sites, for their other sites."""
+        if not self._unsearched or not self.is_running_low(frontier):
+            return
+        deep, self._unsearched = np.array(self._unsearched), []
+        run = self._run
+        for rows in run.db.chunks("SELECT page, links FROM links WHERE NOT nofollow AND page > ?"):
+            sites = [Links(blob).sites for _, blob in rows]
+            owner = np.repeat([page for page, _ in rows], list(map(len, sites)))
+            for page in np.unique(owner[np.isin(np.concatenate(sites), deep)]).tolist():
+                hub = source_of(
+                    run.db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone(), run.focus
+                )
+                if (deep != hub.site).any() and np.isin(
+                    hub.links.sites, deep[deep != hub.site]
+                ).any():
+                    outward = hub.links.sites != hub.site
+                    hub.followed = outward if hub.followed is None else outward & hub.followed
+                    yield hub
+
+    def is_running_low(self, frontier: Frontier) -> bool:
+        waiting = frontier.waiting()
+        return np.count_nonzero(self._is_entry[waiting] | frontier.is_new[waiting]) < FEW_CANDIDATES
+
+    def save(self) -> bytes:
+        numbers = np.array([site.numbers for site in self._sites.values()], np.float32)
+        locator = np.frombuffer(self._locator.save(), np.uint8)
+        keys = np.array(list(self._sites), np.int64)
+        return save_arrays(
+            {"keys": keys, "sites": numbers, "trails": self._trails.record, "locator": locator}
+        )
+
+    def load(self, saved: bytes) -> None:
+        arrays = load_arrays(saved)
+        self._sites = {
+            key: Prospect(*row)
+            for key, row in zip(arrays["keys"].tolist(), arrays["sites"].tolist(), strict=True)
+        }
+        self._trails.record = arrays["trails"]
+        self._locator.load(arrays["locator"].tobytes())
+
+    def _prospect(self, key: int) -> Prospect:
+        if len(self._sites) > REMEMBERED_SITES and key not in self._sites:
+            del self._sites[next(iter(self._sites))]
+        return self._sites.setdefault(key, Prospect())
+
+    def _numbers(self, sites: Ints) -> Floats:
+        distinct, place = np.unique(sites, return_inverse=True)
+        return np.array([self._sites.get(key, _UNSEEN).numbers for key in distinct.tolist()])[
+            place
+        ].T
+
+    def _read_new(self, frontier: Frontier, slots: Ints) -> None:
+        for slot, trail in zip(
+            slots.tolist(), frontier.links["trail"][slots].tolist(), strict=True
+        ):
+            url = frontier.urls[slot]
+            self._cues[slot] = cues_of(url, frontier.anchors[slot], trail)
+            self._directory[slot] = key_of("/".join(url.split("/")[2:-1][:2])) % BUCKETS
+
+    def _take_forms(self, site: Prospect, source: Source, url: str) -> bool:
+        """Whether the page has a search form that its site has not shown before."""
+        known = len(site.forms)
+        for form in (source.page and source.page.forms) or ():
+            identity = str(sorted(field["name"] for field in form["fields"]))
+            if form["kind"] == "search" and identity not in site.forms:
+                site.forms.add(identity)
+                site.need *= AFTER_A_QUERY_FORM if form["structured"] else AFTER_A_BOX
+        if len(site.forms) > known == 0:
+            self.leads.append(site_of(url))
+        return len(site.forms) > known
