@@ -45,7 +45,7 @@ class _Held:
 
 
 class Rendering:
-    """Of the `focus`, only `--domain` and `--exclude` bind a page's requests: scripts lie anywhere."""
+    """Scripts lie anywhere, so of the `focus` only `--domain` and `--exclude` bind them."""
 
     def __init__(
         self, coordinator: Coordinator, sites: Sites, mode: str, focus: Focus | None = None

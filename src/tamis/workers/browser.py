@@ -54,7 +54,7 @@ _PRELUDE = """(start => {
   const elapsed = performance.now = () => 50 * Math.floor(++reads / 1000);
   const now = Date.now = () => start + elapsed();
   Date = new Proxy(Date, {
-    construct: (date, args, target) => Reflect.construct(date, args.length ? args : [now()], target),
+    construct: (date, args, type) => Reflect.construct(date, args.length ? args : [now()], type),
   });
   const set = setTimeout, clear = clearTimeout;
   setTimeout = (action, delay, ...args) => {

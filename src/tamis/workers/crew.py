@@ -31,7 +31,7 @@ class _Member:
 
 
 class Crew:
-    """A task whose worker dies comes back as lost. Tried again `alone`, it has a worker to itself."""
+    """A task whose worker dies comes back as lost. Tried `alone`, it has a worker to itself."""
 
     def __init__(
         self, launcher: Launcher, setup: Setup, placement: Placement | None = None
@@ -44,7 +44,7 @@ class Crew:
         self._unbegun: list[tuple[Task, Berth, bool]] = []
         self._candidates: list[Gauge] = []
         self._false_starts = self._most_members = 0
-        self._checked_at = 0.0
+        self._checked_at = self._buried_at = 0.0
         self.gauges: list[Gauge] = []
         self._check(time.monotonic())
         # The first ones count before they are up, or the quickest to start would get every seed.
@@ -60,7 +60,7 @@ class Crew:
     def submit(self, task: Task, berth: Berth, alone: bool = False) -> None:
         """Queue a task. It leaves with the next `collect`."""
         if alone:
-            member = self._isolated = self._isolated or self._start()
+            member = self._isolated = self._for_suspect()
         else:
             gauges = self._candidates or list(self._members)
             member = self._members[self._placement.place(berth, gauges)]
@@ -69,7 +69,7 @@ class Crew:
         member.gauge.queued += 1
 
     def collect(self, seconds: float) -> tuple[list[Result], list[Task]]:
-        """Send what is queued, and wait at most `seconds` for results. Also gives the lost tasks."""
+        """Send what is queued, and wait at most `seconds` for results and for lost tasks."""
         for member in self._everyone():
             if member.unsent:
                 member.channel.send(member.unsent)
@@ -122,6 +122,15 @@ class Crew:
     def _everyone(self) -> list[_Member]:
         return [*self._members.values(), *([self._isolated] if self._isolated else [])]
 
+    def _for_suspect(self) -> _Member:
+        """One not heard from since the last death may have died with it, and would frame a page."""
+        member = self._isolated
+        if member and (member.tasks or member.heard_at > self._buried_at):
+            return member
+        if member:
+            self._end(member)
+        return self._start()
+
     def _start(self) -> _Member:
         line = self._launcher.launch()
         member = _Member(line, Channel(line.socket), time.monotonic())
@@ -164,8 +173,9 @@ class Crew:
         return lost
 
     def _bury(self, member: _Member) -> list[Task]:
-        """The tasks that it took with it. If it never started, they are not to blame and move on."""
+        """The tasks lost with it. If it never started, they are not to blame and move on."""
         self._end(member)
+        self._buried_at = time.monotonic()
         member.gauge.is_gone, was_alone = True, member is self._isolated
         self._members.pop(member.gauge, None)
         self._candidates = [gauge for gauge in self._candidates if not gauge.is_gone]

@@ -125,7 +125,7 @@ def forgive(gauges: Sequence[Gauge]) -> None:
     best = min((gauge.seconds_a_task for gauge in gauges), default=0)
     for gauge in gauges:
         if not gauge.queued:
-            gauge.seconds_a_task = (gauge.seconds_a_task + best) / 2
+            gauge.seconds_a_task = (gauge.seconds_a_task + best) / 2 if gauge.timed else best
 
 
 class Placement:
@@ -136,7 +136,7 @@ class Placement:
         self._turn = 0
 
     def place(self, berth: Berth, gauges: Sequence[Gauge]) -> Gauge:
-        """A site stays put unless another worker is better by more than its connections are worth."""
+        """A site stays put unless another worker is better by more than a move costs."""
         self._turn += 1
         start = self._turn % len(gauges)
         if (current := berth.gauge) and not current.is_gone:

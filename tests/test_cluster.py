@@ -1,0 +1,251 @@
+"""Crawls on a real Ray cluster, whose nodes are processes on loopback."""
+
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tamis import Collection
+from tamis.store import database
+from tamis.workers.cluster import offline_settings
+
+from conftest import Command
+from web import Reply, page
+
+pytestmark = pytest.mark.xdist_group("ray")
+
+TOPICS = ["astronomy: telescope, galaxy, nebula", "cooking: simmer, butter, broth"]
+SUBJECTS = {
+    "stars": "The telescope shows a galaxy, a nebula and the orbit of a planet around its star.",
+    "soup": "Simmer the onions in butter, add flour and broth, and season the soup with pepper.",
+}
+KEEPER = """
+import os, sys
+from ray.cluster_utils import Cluster
+
+small = {"num_cpus": 1, "object_store_memory": 80_000_000}
+cluster = Cluster()
+nodes = [cluster.add_node(include_dashboard=False, temp_dir=os.environ["HOME"], **small)]
+try:
+    print("ready", cluster.address, flush=True)
+    for line in sys.stdin:
+        order, _, path = line.strip().partition(" ")
+        if order == "add":
+            os.environ["PYTHONPATH"] = path
+            nodes.append(cluster.add_node(**small))
+        else:
+            cluster.remove_node(nodes.pop(), allow_graceful=False)
+        print("ready", cluster.address, flush=True)
+finally:
+    cluster.shutdown()
+"""
+
+
+class Nodes:
+    """A head, and nodes that come and go. Ray keeps global state, so another process holds them."""
+
+    def __init__(self, folder):
+        quick = {"RAY_health_check_period_ms": "300", "RAY_health_check_initial_delay_ms": "0"}
+        token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        models = {"HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))}
+        self.folder = folder
+        self.settings = os.environ | offline_settings(folder) | quick | token | models
+        self.keeper = subprocess.Popen(
+            [sys.executable, "-c", KEEPER],
+            env=self.settings,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.address = self._wait()
+
+    def add(self, python_path=""):
+        print("add", python_path, file=self.keeper.stdin, flush=True)
+        self._wait()
+
+    def kill_last(self):
+        print("kill", file=self.keeper.stdin, flush=True)
+        self._wait()
+
+    def _wait(self):
+        return next(line for line in self.keeper.stdout if line.startswith("ready")).split()[1]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    # Ray's sockets need a shorter path than pytest's folders have.
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
+        nodes = Nodes(Path(folder))
+        try:
+            nodes.add()
+            yield nodes
+        finally:
+            nodes.keeper.communicate()
+
+
+@pytest.fixture
+def on_ray(cluster, collection):
+    def crawl(*args, status=0):
+        command, ray = Command(collection.folder), f"--ray={cluster.address}"
+        return command("crawl", *args, ray, status=status, env=cluster.settings)
+
+    return crawl
+
+
+def small_web(sites, pages):
+    def article(site, number):
+        subject = list(SUBJECTS)[site % 2]
+        own = " ".join(f"w{site}x{number}x{n}" for n in range(12))
+        links = [f"/{number + 1}"] * (number + 1 < pages)
+        return page(f"{subject} {site} {number}", *links, text=f"{SUBJECTS[subject]} {own}")
+
+    web = {f"http://s{s}.test/{n}": article(s, n) for s in range(sites) for n in range(pages)}
+    return web, [f"http://s{site}.test/0" for site in range(sites)]
+
+
+def column(collection, sql):
+    with database.reading(collection.folder) as db:
+        return [row[0] for row in db.execute(sql)]
+
+
+def pages_by_worker(collection):
+    sql = "SELECT value ->> 'pages' FROM runs, json_each(report, '$.workers')"
+    return [count for count in column(collection, sql) if count]
+
+
+def test_two_nodes_give_the_pages_and_labels_of_a_local_run(serve, on_ray, collection, tmp_path):
+    pages, seeds = small_web(sites=8, pages=4)
+    web, local = serve(pages), Collection(tmp_path / "local")
+    local.crawl(seeds, topic=TOPICS, **web.quickly)
+    on_ray(*seeds, *(f"--topic={topic}" for topic in TOPICS), "--proxy", web.url, "--delay=0")
+
+    labels = {stored.url: (stored.topic, stored.text) for stored in collection.pages(all=True)}
+    assert labels == {stored.url: (stored.topic, stored.text) for stored in local.pages(all=True)}
+    assert labels.keys() == pages.keys()
+    assert {topic for topic, _ in labels.values()} == {"astronomy", "cooking"}
+    assert len(pages_by_worker(collection)) == 2
+
+
+def test_the_delay_the_headers_and_the_guard_hold_on_the_nodes(serve, on_ray, collection):
+    private = serve({"*": page("Private")})
+    links = ["/a", "/b", "/c", f"{private.url}/secret"]
+    web = serve({"/": page("Home", *links), "*": lambda asked: page(asked.path)})
+    on_ray(web.url, "--scope=web", "--delay=0.3", "--per-site=4", "--header=X-Key: sesame")
+
+    assert sorted(web.paths) == ["/", "/a", "/b", "/c"]
+    assert min(later.at - sooner.at for sooner, later in pairwise(web.log)) > 0.25
+    assert {asked.headers["x-key"] for asked in web.log} == {"sesame"}
+    assert not private.log
+    assert "private address" in column(collection, "SELECT outcome FROM pages")
+
+
+def test_a_node_dies_and_another_joins_with_nothing_lost(serve, cluster, on_ray, collection):
+    pages, seeds = small_web(sites=8, pages=6)
+    midway, replaced = threading.Semaphore(0), threading.Event()
+
+    def answer(asked):
+        if asked.path == "/3" and not replaced.is_set():
+            midway.release()
+            replaced.wait(60)
+        return Reply(pages[asked.url])
+
+    def replace_node():
+        for _ in seeds:
+            midway.acquire(timeout=60)
+        cluster.kill_last()
+        replaced.set()
+        cluster.add()
+
+    web = serve({"*": answer})
+    (accident := threading.Thread(target=replace_node)).start()
+    on_ray(*seeds, "--proxy", web.url, "--delay=0")
+    accident.join()
+
+    assert max(Counter(asked.url for asked in web.asked).values()) == 2
+    assert {stored.url for stored in collection.pages(all=True)} == pages.keys()
+    assert column(collection, "SELECT count(*) FROM versions") == [len(pages)]
+
+
+def test_an_open_session_is_left_open_and_a_full_cluster_has_room_for_one_more(cluster):
+    script = f"""
+import ray
+from tamis.workers.cluster import connected
+ray.init({cluster.address!r})
+with connected("local", None) as launcher:
+    assert launcher.wanted() == 2
+    assert all(line.socket.recv(1) for line in [launcher.launch() for _ in range(3)])
+assert ray.get(ray.put(7)) == 7 and ray.get_runtime_context().gcs_address == {cluster.address!r}
+"""
+    subprocess.run([sys.executable, "-c", script], env=cluster.settings, check=True, timeout=90)
+
+
+def test_another_version_of_ray_is_named(cluster):
+    script = """
+import ray
+from tamis.cli.main import main
+ray.__version__ = "2.0.1"
+main()
+"""
+    argv = [sys.executable, "-c", script, "crawl", "http://a.test", "--ray", cluster.address]
+    done = subprocess.run(
+        argv, env=cluster.settings, cwd=cluster.folder, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert "2.0.1" in done.stderr and "Use the same Ray and Python" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_node_without_this_tamis_is_named(serve, cluster, on_ray, tmp_path):
+    web = serve({})
+    cluster.add(python_path=tmp_path)
+    try:
+        for source, said in [('__version__ = "0.0.1"', "Tamis 0.0.1"), ("import gone", "no Tamis")]:
+            (tmp_path / "tamis.py").write_text(source)
+            assert f"has {said}. Install Tamis" in on_ray(web.url, status=1).stderr
+    finally:
+        cluster.kill_last()
+    assert not web.log
+
+
+def test_an_unreachable_cluster_is_one_line(tamis):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        done = tamis("crawl", "http://a.test", "--ray", address, status=1)
+    assert f"Cannot use the Ray cluster at {address}" in done.stderr
+    assert len(done.stderr.strip().splitlines()) == 1
+    assert "HOST:PORT" in tamis("crawl", "http://a.test", "--ray", "head", status=2).stderr
+
+
+def test_a_local_cluster_lasts_for_the_run(serve, tamis, collection):
+    processes = []
+
+    def home(asked):
+        (run,) = [p for p in psutil.Process().children() if "local" in p.cmdline()]
+        processes.extend(run.children(recursive=True))
+        return page("Home")
+
+    tamis("crawl", serve({"/": home}).url, "--ray", "local", "--workers=1", "--delay=0")
+
+    assert [stored.title for stored in collection.pages()] == ["Home"]
+    deadline = time.monotonic() + 15
+    while (left := list(filter(is_alive, processes))) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert processes and not left
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
