@@ -13,6 +13,7 @@ from tamis.content.words import ChunkCache, chunks, is_unspaced, stem, word_patt
 
 SAMPLED_CHARACTERS = 4000
 TITLE_REPEATS = 3
+LEAD_CHARACTERS = 250
 _BREAK = "\ufdd0"  # A non-character, which parts the texts that are analysed in one pass.
 
 
@@ -64,12 +65,13 @@ class Bag(NamedTuple):
 
 def sample(title: str, text: str) -> str:
     """What stands for a page: its title, its opening and, if it is long, three later passages."""
-    if len(text) > SAMPLED_CHARACTERS:
+    lead_repeats = 2 * (len(text) > SAMPLED_CHARACTERS)
+    if lead_repeats:
         opening, passage = SAMPLED_CHARACTERS * 5 // 8, SAMPLED_CHARACTERS // 8
         step = (len(text) - opening) // 3
         starts = range(opening + step - passage, len(text) - passage + 1, step)
         text = " ".join([text[:opening], *(text[at : at + passage] for at in starts)])
-    return f"{title} " * TITLE_REPEATS + text
+    return f"{title} " * TITLE_REPEATS + f"{text[:LEAD_CHARACTERS]} " * lead_repeats + text
 
 
 def packed_bag(text: str) -> bytes:

@@ -17,12 +17,13 @@ from tamis.topics.prior import Evidence
 
 FEWEST_PAGES = 8
 NEIGHBOURS = 10
-SMOOTHING = 0.6
+OWN_WEIGHT = 0.35
 CONFIDENT_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.9)
 RIDGE = 3.5
 GAIN = 4.0
-TRUST = 0.45
+TRUST = 0.5
 EXHAUSTIVE_TRUST = 0.2
+NONE_WEIGHT = 1.2
 TAUGHT_WEIGHT = 6.0
 
 
@@ -61,14 +62,17 @@ def _levelling(odds: Floats) -> tuple[float, Floats]:
 
 
 def _smoothed(seeds: Floats, vectors: Floats, neighbours: int) -> Floats:
-    nearest = []
+    """A neighbour counts by its cosine, so a page that is like no other keeps its own score."""
+    nearest, cosines = [], []
     for start in range(0, len(vectors), 512):
         distances = vectors[start : start + 512] @ -vectors.T
         np.fill_diagonal(distances[:, start:], np.inf)
         nearest.append(np.argpartition(distances, neighbours, 1)[:, :neighbours].copy())
-    scores, near = seeds, np.vstack(nearest)
+        cosines.append(-np.take_along_axis(distances, nearest[-1], 1))
+    scores, near, shares = seeds, np.vstack(nearest), np.maximum(np.vstack(cosines), 0) / neighbours
     for _ in range(2):
-        scores = (1 - SMOOTHING) * seeds + SMOOTHING * scores[near].mean(1)
+        scores = OWN_WEIGHT * seeds + np.einsum("pn,pnt->pt", shares, scores[near])
+        scores /= OWN_WEIGHT + shares.sum(1, keepdims=True)
     return scores
 
 
@@ -89,6 +93,9 @@ def _confident(
         chosen = members[np.argsort(-margins[members], kind="stable")]
         chosen = chosen[: max(int(np.ceil(share * len(members))), np.isinf(margins[members]).sum())]
         weights[chosen] = len(chosen) ** -0.5
+    # A focused crawl meets few pages that are off topic, and those few mark the topic's edge.
+    if none := weights[labels == NONE].sum():
+        weights[labels == NONE] *= max(1, NONE_WEIGHT * weights[labels != NONE].sum() / none)
     weights *= np.count_nonzero(weights) / weights.sum()
     weights[fixed] *= TAUGHT_WEIGHT
     return labels, weights

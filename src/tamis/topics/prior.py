@@ -17,8 +17,8 @@ READABLE_SHARE = 0.55
 
 # Logistic weights, fitted on 16 subjects of the 2007 Wikipedia Selection for Schools.
 COSINE, RIVAL, RESIDUAL_RIVAL, DENSITY, CLOSENESS = 6.53, -5.71, -4.18, 0.23, 34.07
-BREADTH, BREVITY, BIAS = -0.196, 1.0, -0.37
-PLAIN_DENSITY, PLAIN_BREVITY, PLAIN_BIAS = 5.97, 1.37, -2.37
+BREADTH, BREVITY, BIAS = -0.196, 1.0, -0.8
+PLAIN_DENSITY, PLAIN_BREVITY, PLAIN_BIAS = 5.97, 1.37, -2.6
 
 
 @dataclass(frozen=True)
