@@ -11,7 +11,8 @@ _BARS = "▁▂▃▄▅▆▇█"
 def show_status(status: Status) -> None:
     pending = f"{'over ' * status.more_pending}{status.pending:,}"
     show(
-        f"{status.kept:,} kept of {status.stored:,} stored pages. {status.done:,} addresses are done, {pending} pending."
+        f"{status.kept:,} kept of {status.stored:,} stored pages."
+        f" {status.done:,} addresses are done, {pending} pending."
     )
     show(f"Harvest rate {status.harvest_rate:.0%}." + _freshness(status))
     top_sites = dict(list(status.sites.items())[:5])

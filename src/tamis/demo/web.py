@@ -16,7 +16,7 @@ Link = tuple[str, str]
 def build(edited: bool) -> dict[str, str]:
     """The HTML at each address, before or after the sites have made their edits."""
     sites = tomllib.loads(Path(__file__).with_name("web.toml").read_text("utf-8"))["sites"]
-    pages = {}
+    pages: dict[str, str] = {}
     for host, site in sites.items():
         cited = [(f"http://{other}/", sites[other]["title"]) for other in site["cites"]]
         pages |= _site(f"http://{host}/", site, cited, edited)
@@ -38,7 +38,8 @@ def _site(home: str, site: dict[str, Any], cited: list[Link], edited: bool) -> d
 
 def _page(title: str, body: str, links: list[Link]) -> str:
     menu = "".join(f'<li><a href="{url}">{escape(anchor)}</a></li>' for url, anchor in links)
-    return f"<!DOCTYPE html><title>{escape(title)}</title><main>{body}</main><nav><ul>{menu}</ul></nav>"
+    head = f"<!DOCTYPE html><title>{escape(title)}</title>"
+    return f"{head}<main>{body}</main><nav><ul>{menu}</ul></nav>"
 
 
 @contextmanager

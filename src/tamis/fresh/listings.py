@@ -18,6 +18,9 @@ _LISTINGS = """
             FROM checks WHERE page = p.id)
     FROM listings l JOIN pages p ON p.id = l.page
 """
+_CLAIMS = """
+    SELECT key, listing, modified, noticed_at FROM claims WHERE listing = coalesce(?, listing)
+"""
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Listing:
 
 
 class Claims:
-    """For each page of a stock: the listing that speaks for it, and whether that says it changed."""
+    """For each page of a stock: the listing that speaks for it, and whether it claims a change."""
 
     def __init__(self, db: Database, stock: Stock) -> None:
         self._db, self._stock = db, stock
@@ -47,9 +50,8 @@ class Claims:
         self.load()
 
     def load(self, listing: int | None = None) -> None:
-        """A date may lack its time of day, so one that has moved counts even if it is a day behind."""
-        sql = "SELECT key, listing, modified, noticed_at FROM claims WHERE listing = coalesce(?, listing)"
-        rows = np.fromiter(map(tuple, self._db.execute(sql, (listing,))), "i8, i8, f8, f8")
+        """A date may lack its time of day, so one that has moved counts even a day behind."""
+        rows = np.fromiter(map(tuple, self._db.execute(_CLAIMS, (listing,))), "i8, i8, f8, f8")
         places = self._stock.places(rows["f0"])
         rows, places = rows[places < len(self._stock)], places[places < len(self._stock)]
         checked_at = self._stock.checked_at[places]
@@ -57,7 +59,7 @@ class Claims:
         self.changed[places] = (rows["f3"] > checked_at) & (rows["f2"] > checked_at - DAY)
 
     def due(self, now: float) -> list[Listing]:
-        """One that is no evidence is read for its new links alone, less often the fewer it has had."""
+        """One that is no evidence is read for new links alone, less often the fewer it has had."""
         spoken_for = np.bincount(self.listing, minlength=max(self.listings, default=0) + 1)
         return [
             listing
@@ -67,7 +69,7 @@ class Claims:
         ]
 
     def vouched(self) -> tuple[Floats, Floats]:
-        """For each page, when its trusted listing was read (or 0), and how often that has been right."""
+        """For each page, when its trusted listing was read (or 0), and how often it is right."""
         read_at, right = np.zeros((2, max(self.listings, default=0) + 1))
         for each in self.listings.values():
             if each.is_trusted:

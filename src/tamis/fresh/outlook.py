@@ -1,4 +1,4 @@
-"""What is believed, now, of every stored page: its chance of being stale, and what a look would win."""
+"""What is believed of each stored page: its chance of being stale, and what a look would win."""
 
 import numpy as np
 
@@ -15,19 +15,24 @@ WAITING_WORTH = 0.002
 AFTER_A_MISS = 0.9
 AFTER_A_FAILURE = 0.3
 
+_LOOKS = """
+    SELECT page, since, at, change NOT NULL FROM checks WHERE since < at ORDER BY id DESC LIMIT ?
+"""
+_EARLIER_ROUNDS = """
+    SELECT started_at FROM runs WHERE command = 'refresh' ORDER BY id DESC LIMIT ? OFFSET 1
+"""
+
 
 class Outlook:
     def __init__(self, db: Database, now: float) -> None:
         self._db, self._now = db, now
-        self.stock = stock = Stock(db, "version AND flaw IS NOT 'pruned'")
+        self.stock = stock = Stock(db)
         self.claims = Claims(db, stock)
-        sql = "SELECT page, since, at, change NOT NULL FROM checks WHERE since < at ORDER BY id DESC LIMIT ?"
-        looks = np.array(db.execute(sql, (RECENT_CHECKS,)).fetchall()).reshape(-1, 4)
+        looks = np.array(db.execute(_LOOKS, (RECENT_CHECKS,)).fetchall()).reshape(-1, 4)
         looks[:, 0] = positions(stock.ids, looks[:, 0].astype(int))
         self._looks = [looks[looks[:, 0] < len(stock)]]
         self.was_checked = np.isin(np.arange(len(stock)), looks[:, 0])
-        sql = "SELECT started_at FROM runs WHERE command = 'refresh' ORDER BY id DESC LIMIT ? OFFSET 1"
-        starts = [started_at for (started_at,) in db.execute(sql, (PERIODS,)) if started_at < now]
+        starts = [at for (at,) in db.execute(_EARLIER_ROUNDS, (PERIODS,)) if at < now]
         first = min(stock.checked_at.min(initial=now - 1), looks[:, 1].min(initial=now - 1))
         self._edges = np.unique([first, *starts, now])
 
@@ -43,9 +48,8 @@ class Outlook:
         stock = self.stock
         won = gain(staleness, rates) * stock.worth * AFTER_A_FAILURE**stock.failures
         # A gain levels off, so waiting must count for something too, or a page could starve.
-        return staleness, won + WAITING_WORTH * (self._now - stock.checked_at) / (
-            1 + stock.failures
-        )
+        waited = (self._now - stock.checked_at) / (1 + stock.failures)
+        return staleness, won + WAITING_WORTH * waited
 
     def save_forecast(self) -> None:
         staleness, rates = self._believe()
@@ -55,7 +59,7 @@ class Outlook:
         Forecast(self._now, int(self.stock.ids.max(initial=0)), len(kept), points).save(self._db)
 
     def _believe(self) -> tuple[Floats, Floats]:
-        """What a trusted listing says counts as a look, or its pages would seem always to change."""
+        """A trusted listing's word counts as a look, or its pages would seem always to change."""
         stock, claimed = self.stock, self.claims.changed
         read_at, right = self.claims.vouched()
         read_at = np.minimum(read_at, self._now)

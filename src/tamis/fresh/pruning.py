@@ -13,7 +13,8 @@ from tamis.store.database import Database, as_json
 EXAMPLES = 5
 PAGES_A_COMMIT = 2000
 
-_VERSIONS = "SELECT id FROM versions WHERE page IN (SELECT value FROM json_each(?))"
+_PAGES = "(SELECT value FROM json_each(?))"
+_BODIES = f"contents WHERE version IN (SELECT id FROM versions WHERE page IN {_PAGES})"
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,11 @@ class Pruning:
 def prune(folder: Path, keep: int, dry_run: bool) -> Pruning:
     """A pruned page keeps its address, title, label and links, and is not fetched again."""
     with (database.reading if dry_run else database.writing)(folder) as db:
-        stock = Stock(db, "version AND flaw IS NOT 'pruned'")
+        stock = Stock(db)
         # Kept pages outrank all others, so no original goes while its duplicates stay.
         losers = np.lexsort((-stock.worth, ~stock.kept))[keep:]
         ids = stock.ids[losers].tolist()
-        size = db.one(
-            f"SELECT total(length(texts) + length(body)) FROM contents WHERE version IN ({_VERSIONS})",
-            as_json(ids),
-        )
+        size = db.one(f"SELECT total(length(texts) + length(body)) FROM {_BODIES}", as_json(ids))
         examples = [db.one("SELECT url FROM pages WHERE id = ?", page) for page in ids[:EXAMPLES]]
         if not dry_run:
             _drop(db, ids[::-1])
@@ -50,10 +48,8 @@ def _drop(db: Database, ids: list[int]) -> None:
     """In small steps that each give their space back, since the disk may be nearly full."""
     for start in range(0, len(ids) or 1, PAGES_A_COMMIT):
         some = (as_json(ids[start : start + PAGES_A_COMMIT]),)
-        db.execute(f"DELETE FROM contents WHERE version IN ({_VERSIONS})", some)
+        db.execute(f"DELETE FROM {_BODIES}", some)
         db.execute(
-            "UPDATE pages SET flaw = 'pruned', duplicate_of = NULL"
-            " WHERE id IN (SELECT value FROM json_each(?))",
-            some,
+            f"UPDATE pages SET flaw = 'pruned', duplicate_of = NULL WHERE id IN {_PAGES}", some
         )
         db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")

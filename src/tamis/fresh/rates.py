@@ -32,7 +32,7 @@ SLOWEST_DECAY = 0.01 / DAY
 
 @dataclass(frozen=True)
 class Looks:
-    """For each look: the page's index, the time of the look before, its own time, and the finding."""
+    """For each look: the page's index, the time of the look before, its own, and the finding."""
 
     page: Ints
     since: Floats
@@ -65,7 +65,8 @@ class ChangeModel:
             looks.since[:, None], edges[:-1]
         )
         covered = spans > lengths / 2
-        self._quiet = self._tally(*np.nonzero(covered & ~looks.changed[:, None]))
+        look, period = np.nonzero(covered & ~looks.changed[:, None])
+        self._quiet = self._tally(look, period)
         self._suspects = np.nonzero(covered & looks.changed[:, None])
         for _ in range(ROUNDS if len(looks.page) else 0):
             self._improve()

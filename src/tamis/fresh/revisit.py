@@ -28,6 +28,11 @@ NEW_PAGES_UNBUDGETED = 1000
 CARRIED_LINKS = 5000
 DUE_CHANCE = 0.01
 
+_MISS = """
+    UPDATE pages SET misses = misses + 1, checked_at = ?, outcome = iif(misses, 'gone', outcome)
+    WHERE id = ?
+"""
+
 
 class Revisit(Harvest):
     """Without a budget, every kept page is looked at once. With `patience`, a page is left alone
@@ -122,9 +127,8 @@ class Revisit(Harvest):
                 self._backlog.add(source)
         new_links = super().follow(lease, source)
         if source.page or is_known:
-            self._log(
-                source.id, lease, source.page and ("changed" if is_known else "new"), new_links
-            )
+            change = "changed" if is_known else "new"
+            self._log(source.id, lease, change if source.page else None, new_links)
         return new_links
 
     def finish(self) -> None:
@@ -219,8 +223,7 @@ class Revisit(Harvest):
 
     def _miss(self, old: Row, lease: Lease) -> None:
         """A page is gone after two rounds in a row have missed it. Its copy stays."""
-        sql = "UPDATE pages SET misses = misses + 1, checked_at = ?, outcome = iif(misses, 'gone', outcome) WHERE id = ?"
-        self._db.execute(sql, (time.time(), old["id"]))
+        self._db.execute(_MISS, (time.time(), old["id"]))
         if old["misses"] == 1:
             self.recorder.pages.duplicates.release(old["id"])
             self._log(old["id"], lease, "gone")

@@ -1,4 +1,4 @@
-"""Whether two copies of a page differ in substance. Counters, timestamps and adverts do not count."""
+"""Whether two copies of a page differ in more than counters, timestamps and adverts."""
 
 import re
 
@@ -31,7 +31,8 @@ _STAMP_LINE = re.compile(
 _INLINE = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d[\d.]*"
     r"|\b\d+ (?:second|minute|hour|day|week|month)s? ago"
-    r"|\b(?:visitors?|visits|(?:page ?)?views|viewed|hits)\W{1,3}(?:(?:no|number|count(?:er)?)\W{1,3})?\d[\d,.]*"
+    r"|\b(?:visitors?|visits|(?:page ?)?views|viewed|hits)\W{1,3}"
+    r"(?:(?:no|number|count(?:er)?)\W{1,3})?\d[\d,.]*"
     r"|\b\d[\d,.]{0,15} (?:(?:page ?)?views|visits|(?:visitors|users|people) online)"
     r"|(?:الزوار|المشاهدات|الزيارات)\W{1,3}\d[\d,.]*",
     re.IGNORECASE,

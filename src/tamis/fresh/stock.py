@@ -11,6 +11,14 @@ UNKEPT_WORTH = 0.02
 SAMPLED_PAGES = 50_000
 RECENT_CHECKS = 20_000
 
+_PAGES = """
+    SELECT id, key, site, url, checked_at, coalesce(score, 1), misses, failures, kept
+    FROM pages WHERE version AND flaw IS NOT 'pruned' ORDER BY id
+"""
+_YIELDS = """
+    SELECT page, avg(new_links) FROM (SELECT * FROM checks ORDER BY id DESC LIMIT ?)
+    GROUP BY page HAVING max(new_links)
+"""
 _COLUMNS = np.dtype(
     [
         ("id", "i8"),
@@ -27,19 +35,18 @@ _COLUMNS = np.dtype(
 
 
 class Stock:
-    """The pages that meet a condition, in the order of their ids.
+    """The pages that have a body, in the order of their ids.
 
     Worth joins the factors that Jaganathan and Karthikeyan give for an old URL: relevance, new
     links yielded lately, the source's quality, forward links and backlinks. A page that is not
     kept is worth little, unless it yields new links.
     """
 
-    def __init__(self, db: Database, condition: str) -> None:
-        sql = f"SELECT id, key, site, url, checked_at, coalesce(score, 1), misses, failures, kept FROM pages WHERE {condition}"
+    def __init__(self, db: Database) -> None:
         rows = np.fromiter(
             (
                 (a, b, key_of(site), key_of(_directory(url)), *rest)
-                for a, b, site, url, *rest in db.execute(sql)
+                for a, b, site, url, *rest in db.execute(_PAGES)
             ),
             _COLUMNS,
         )
@@ -52,9 +59,8 @@ class Stock:
         self._sorted_keys = self.keys[self._by_key]
         self.yields = self._yields(db)
         forward, back = self._link_counts(db)
-        quality = (np.bincount(self.site_index, self.kept) / np.bincount(self.site_index))[
-            self.site_index
-        ]
+        kept_shares = np.bincount(self.site_index, self.kept) / np.bincount(self.site_index)
+        quality = kept_shares[self.site_index]
         own = np.where(self.kept, 1, UNKEPT_WORTH) * (0.5 + 0.5 * np.minimum(rows["score"], 1))
         linked = 1 + 0.15 * np.log1p(back) + 0.03 * np.log1p(forward)
         self.worth: Floats = own * (0.75 + 0.25 * quality) * linked + np.log1p(self.yields)
@@ -69,9 +75,8 @@ class Stock:
 
     def _yields(self, db: Database) -> Floats:
         """The mean number of new links at each page's recent checks."""
-        sql = "SELECT page, avg(new_links) FROM (SELECT * FROM checks ORDER BY id DESC LIMIT ?) GROUP BY page HAVING max(new_links)"
         yields = np.zeros(len(self) + 1)
-        pages, means = np.array(db.execute(sql, (RECENT_CHECKS,)).fetchall()).reshape(-1, 2).T
+        pages, means = np.array(db.execute(_YIELDS, (RECENT_CHECKS,)).fetchall()).reshape(-1, 2).T
         yields[positions(self.ids, pages.astype(int))] = means
         return yields[:-1]
 

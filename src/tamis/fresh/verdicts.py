@@ -24,6 +24,10 @@ STORED = """
     FROM pages p JOIN versions v ON v.id = p.version JOIN links l ON l.page = p.id
     JOIN features f ON f.page = p.id WHERE p.id = ?
 """
+_OTHER_WITH_TEXT = """
+    SELECT 1 FROM bands b JOIN pages p ON p.id = b.page JOIN versions v ON v.id = p.version
+    WHERE band = ?1 AND digest = ?1 AND p.id != ?2
+"""
 
 
 class Verdict(Enum):
@@ -83,9 +87,5 @@ def _stands_in(db: Database, old: Row, page: Page) -> bool:
         return False
     if page.is_notice and old["flaw"] != Flaw.SOFT_404:
         return True
-    is_other = db.one(
-        "SELECT 1 FROM bands b JOIN pages p ON p.id = b.page JOIN versions v ON v.id = p.version WHERE band = ?1 AND digest = ?1 AND p.id != ?2",
-        page.digest,
-        old["id"],
-    )
+    is_other = db.one(_OTHER_WITH_TEXT, page.digest, old["id"])
     return bool(is_other or not page.length) and resemblance(page.sketch, old["sketch"]) < UNRELATED

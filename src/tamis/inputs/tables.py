@@ -1,4 +1,4 @@
-"""Rows of text from a table as people save it: CSV with any separator, plain lines, or a workbook."""
+"""Rows of text from a table as people save it: CSV with any separator, lines, or a workbook."""
 
 import csv
 import io

@@ -53,7 +53,7 @@ class HarvestPoint:
 @dataclass(frozen=True)
 class Status:
     """`harvest_rate` is kept pages over addresses asked for. `freshness` is the estimated share of
-    kept pages that are current. `recrawl_bytes` is what fetching them all, uncompressed, would cost.
+    kept pages that are current. `recrawl_bytes` is the cost of fetching them all, uncompressed.
     `pending` is a lower bound when `more_pending` is true. `runs` are the latest, oldest first.
     """
 

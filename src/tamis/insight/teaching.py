@@ -1,4 +1,4 @@
-"""Labels from people: which pages to ask about, learning from the answers, and measuring precision."""
+"""Labels from people: which pages to ask about, learning from the answers, and precision."""
 
 import math
 import random
@@ -29,7 +29,12 @@ _UNTAUGHT = """
 """
 _LESSON = """
     SELECT p.url, p.lang, p.topic, p.scores, v.title, c.texts
-    FROM pages p JOIN versions v ON v.id = p.version JOIN contents c ON c.version = v.id WHERE p.id = ?
+    FROM pages p JOIN versions v ON v.id = p.version JOIN contents c ON c.version = v.id
+    WHERE p.id = ?
+"""
+_TEACH = """
+    INSERT INTO taught VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET topic = excluded.topic, agreed = agreed AND topic IS excluded.topic
 """
 
 
@@ -98,11 +103,7 @@ def _save(db: Database, typed: str, topic: str | None, at_random: bool) -> None:
     if not (url := page["url"] if page else normalize(spellings_of(typed)[0])):
         raise UsageError(f"{typed!r} is neither a stored page nor a web address.")
     counts = at_random and bool(page and page["kept"])
-    db.execute(
-        "INSERT INTO taught VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET topic = excluded.topic,"
-        " agreed = agreed AND topic IS excluded.topic",
-        (key_of(url), url, topic, counts, bool(page and page["topic"] == topic)),
-    )
+    db.execute(_TEACH, (key_of(url), url, topic, counts, bool(page and page["topic"] == topic)))
 
 
 def precision(folder: Path) -> Precision | None:
