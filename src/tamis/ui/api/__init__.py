@@ -1,0 +1,19 @@
+"""The JSON API. The pages get their data from these same functions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tamis.ui.api import acting, reading
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What went wrong and what to do next, in the words of the command line."""
+
+    error: str
+
+
+ROUTERS = (reading.router, acting.router)
+FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Failure, "description": "A bad request, a refusal, or a busy collection."}
+}

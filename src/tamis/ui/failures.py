@@ -1,0 +1,48 @@
+"""Showing an expected failure: as JSON to a program, and within the page to a person."""
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from tamis.errors import TamisError
+from tamis.options import flag
+from tamis.store.database import BusyError
+from tamis.ui.templating import render
+
+EXPECTED = (TamisError, HTTPException, RequestValidationError)
+
+
+class NoCollectionError(TamisError):
+    """Nothing has been crawled into the folder yet."""
+
+
+_STATUSES: dict[type, int] = {NoCollectionError: 404, BusyError: 409}
+
+
+def status_of(error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.status_code
+    return _STATUSES.get(type(error), 400)
+
+
+def explain(request: Request, error: Exception) -> Response:
+    """A route is named for its template, whose controls then show again what was typed."""
+    status, message = status_of(error), _message(error)
+    if request.scope["path"].startswith(("/api/", "/openapi.json")):
+        challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        return JSONResponse({"error": message}, status, challenge)
+    if isinstance(error, NoCollectionError):
+        return render(request, "welcome")
+    if status == 401:
+        return render(request, "login", status)
+    template = "failure" if isinstance(error, HTTPException) else request.scope["route"].name
+    return render(request, template, status, error=message)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        name = next(part for part in first["loc"][1::-1] if isinstance(part, str))
+        return f"{flag(name)}: {first['msg']}."
+    return error.detail if isinstance(error, HTTPException) else str(error)

@@ -1,0 +1,94 @@
+"""Who may ask: the Host, Origin and token checks, and the headers that confine each page."""
+
+import hmac
+import ipaddress
+import re
+import secrets
+
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tamis.ui.failures import explain
+
+COOKIE = "tamis_session"
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
+    " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
+    " frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    # With no-referrer, a browser would hide the Origin of our own forms too.
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "private, no-cache",
+}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+class Lock:
+    """A browser trades the token for a random cookie, which is good until the server ends."""
+
+    def __init__(self, token: str) -> None:
+        self._token, self._session = token, secrets.token_urlsafe()
+
+    def fits(self, token: str) -> bool:
+        return _same(token, self._token)
+
+    def admits(self, request: Request) -> bool:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return self.fits(token.strip())
+        return _same(request.cookies.get(COOKIE, ""), self._session)
+
+    def remember(self, request: Request, response: Response) -> None:
+        is_secure = request.url.scheme == "https"
+        response.set_cookie(COOKIE, self._session, httponly=True, samesite="lax", secure=is_secure)
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, lock: Lock | None) -> None:
+        self._app, self._lock = app, lock
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_confined(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        answer = self._app
+        if scope["type"] == "http" and (refusal := self._refusal(request := Request(scope))):
+            answer = explain(request, refusal)
+        await answer(scope, receive, send_confined)
+
+    def _refusal(self, request: Request) -> HTTPException | None:
+        host, path = request.headers.get("host", ""), request.scope["path"]
+        # Any site can point its own name at loopback. With a token, that gains it nothing.
+        if not self._lock and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
+            return HTTPException(403, "Without --token, Tamis answers only as localhost.")
+        if _is_from_elsewhere(request, host):
+            return HTTPException(403, "This request came from another site, so Tamis refused it.")
+        is_public = path == "/login" or path.startswith("/static/")
+        if self._lock and not (is_public or self._lock.admits(request)):
+            return HTTPException(401, "Send the token as: Authorization: Bearer TOKEN")
+        return None
+
+
+def _is_from_elsewhere(request: Request, host: str) -> bool:
+    """Another site may link to a page, and nothing more. Programs send none of these headers."""
+    if origin := request.headers.get("origin"):
+        return origin.lower() not in (f"http://{host.lower()}", f"https://{host.lower()}")
+    is_link = request.method == "GET" and request.headers.get("sec-fetch-dest") == "document"
+    return request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_link

@@ -1,0 +1,77 @@
+"""What routes take: the collection, the runner, and the query parameters that several share."""
+
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Annotated, Generic, TypeVar
+
+from fastapi import Depends, Query, Request
+from starlette.datastructures import FormData
+
+from tamis.collection import Collection
+from tamis.store import database
+from tamis.store.filters import Filters
+from tamis.ui.failures import NoCollectionError
+from tamis.ui.runner import Runner
+
+MOST_ROWS = 1000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Rows(Generic[T]):
+    """A stretch of a longer list. `more` is true when the list goes on."""
+
+    rows: list[T]
+    more: bool
+
+
+@dataclass(frozen=True)
+class Window:
+    limit: int
+    offset: int
+
+    def onto(self, records: Iterable[T]) -> Rows[T]:
+        rows = list(islice(records, self.offset, self.offset + self.limit + 1))
+        return Rows(rows[: self.limit], len(rows) > self.limit)
+
+
+async def _window(
+    limit: Annotated[int, Query(ge=1, le=MOST_ROWS, description="Rows to give.")] = 20,
+    offset: Annotated[int, Query(ge=0, le=10**9, description="Rows to pass over.")] = 0,
+) -> Window:
+    return Window(limit, offset)
+
+
+async def _filters(
+    topic: Annotated[str | None, Query(description="Only pages on this topic.")] = None,
+    lang: Annotated[str | None, Query(description="Only pages in this language.")] = None,
+    site: Annotated[str | None, Query(description="Only pages of this site.")] = None,
+) -> Filters:
+    return Filters(topic, lang, site)
+
+
+async def _collection(request: Request) -> Collection:
+    collection: Collection = request.app.state.collection
+    if not database.exists(collection.folder):
+        raise NoCollectionError("There is no collection yet. Start a crawl to make one.")
+    return collection
+
+
+async def _runner(request: Request) -> Runner:
+    runner: Runner = request.app.state.runner
+    return runner
+
+
+async def _form(request: Request) -> AsyncIterator[FormData]:
+    async with request.form() as form:
+        yield form
+
+
+Sent = Annotated[FormData, Depends(_form)]
+Existing = Annotated[Collection, Depends(_collection)]
+Running = Annotated[Runner, Depends(_runner)]
+Filtered = Annotated[Filters, Depends(_filters)]
+Windowed = Annotated[Window, Depends(_window)]
+Address = Annotated[str, Query(description="The address of a page.")]

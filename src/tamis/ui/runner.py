@@ -1,0 +1,119 @@
+"""Crawls and refreshes started from the interface.
+
+Each runs in a child process, where it cannot hold the interpreter's lock against the pages.
+"""
+
+import subprocess
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from tamis.crawl.report import Report
+from tamis.errors import TamisError
+from tamis.store.database import BusyError
+from tamis.ui.uploads import Uploads
+from tamis.workers.launch import python_module
+
+STARTING_SECONDS, STOPPING_SECONDS = 10, 20
+MOST_NOTES = 5
+
+
+@dataclass
+class Progress:
+    """The latest run that this server started. `report` is null until it is under way."""
+
+    command: str | None = None
+    running: bool = False
+    stopping: bool = False
+    report: Report | None = None
+    notes: list[str] = field(default_factory=list)
+    error: str | None = None
+
+
+class Runner:
+    """One run at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._turn = folder, threading.Lock()
+        self._run: _Run | None = None
+
+    @property
+    def progress(self) -> Progress:
+        return self._run.progress if self._run else Progress()
+
+    def start(self, command: str, options: dict[str, Any], uploads: Uploads) -> None:
+        """Wait for the first report, so that a run that cannot begin raises its reason here."""
+        with self._turn:
+            if self.progress.running:
+                raise BusyError("A run is under way. Stop it, or wait for it to end.")
+            self._run = run = _Run(self._folder, command, options, uploads)
+            run.has_begun.wait(STARTING_SECONDS)
+            if run.failure and not run.progress.report:
+                self._run = None
+                raise run.failure
+
+    def stop(self) -> None:
+        if self._run:
+            self._run.stop()
+
+    def close(self) -> None:
+        if self._run:
+            self._run.close()
+
+
+class _Run:
+    def __init__(self, folder: Path, command: str, options: dict[str, Any], uploads: Uploads):
+        self.progress, self.has_begun = Progress(command, running=True), threading.Event()
+        self.failure: TamisError | None = None
+        self._uploads = uploads
+        self._line, theirs = Pipe()
+        with theirs:
+            fd = theirs.fileno()
+            self._child = python_module("tamis.ui.child", str(fd), keep=(fd,))
+        # The options may hold secrets, which on a command line anyone could read.
+        self._send((folder, command, options))
+        self._follower = threading.Thread(target=self._follow, args=(self._line,), daemon=True)
+        self._follower.start()
+
+    def stop(self) -> None:
+        if self.progress.running and not self.progress.stopping:
+            self.progress.stopping = True
+            self._send("stop")
+
+    def close(self) -> None:
+        """A kill loses nothing that was committed."""
+        self.stop()
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(STOPPING_SECONDS)
+        self._child.kill()
+        self._follower.join()
+
+    def _send(self, message: object) -> None:
+        with suppress(OSError):  # The child has ended, which `_follow` reports.
+            self._line.send(message)
+
+    def _follow(self, line: "Connection[Any, Any]") -> None:
+        with line, suppress(EOFError, OSError):
+            while True:
+                self._take(line.recv())
+        if (status := self._child.wait()) and not self.failure:
+            self.failure = TamisError(
+                f"The run ended unexpectedly, with status {status}. What it stored is safe."
+            )
+        self._uploads.close()
+        self.progress.error = str(self.failure) if self.failure else None
+        self.progress.running = self.progress.stopping = False
+        self.has_begun.set()
+
+    def _take(self, message: Report | TamisError | str) -> None:
+        if isinstance(message, Report):
+            self.progress.report = message
+            self.has_begun.set()
+        elif isinstance(message, TamisError):
+            self.failure = self._uploads.reworded(message)
+        else:
+            self.progress.notes = [*self.progress.notes, message][-MOST_NOTES:]

@@ -1,0 +1,37 @@
+// Answering by keyboard. The current page is the one that holds the focus.
+
+const form = document.querySelector("#lessons");
+const lessons = [...document.querySelectorAll(".lesson")];
+
+function visit(place) {
+  const target = lessons[Math.max(place, 0)] ?? form.querySelector("button");
+  target.focus({ preventScroll: true });
+  target.scrollIntoView({ block: "nearest" });
+}
+
+function placeOf(element) {
+  const place = lessons.indexOf(element.closest(".lesson"));
+  return place < 0 && form.contains(element) ? lessons.length : Math.max(place, 0);
+}
+
+function press(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
+  const place = placeOf(event.target);
+  const answers = lessons[place]?.querySelectorAll("[data-key]") ?? [];
+  const answer = [...answers].find((input) => input.dataset.key === key);
+  if (answer) {
+    answer.checked = true;
+    answer.closest("details")?.setAttribute("open", "");
+    visit(place + 1);
+  } else if (key === "j" || key === "k") {
+    visit(place + (key === "j" ? 1 : -1));
+  } else if (key === "enter" && lessons.includes(event.target)) {
+    form.requestSubmit();
+  }
+}
+
+if (form) {
+  addEventListener("keydown", press);
+  lessons[0].focus({ preventScroll: true });
+}

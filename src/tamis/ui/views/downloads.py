@@ -1,0 +1,111 @@
+"""Downloads. The project's export code writes each into a scratch folder, which goes once sent."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, Request, Response
+from starlette.responses import FileResponse
+
+from tamis.corpus.tables import write_records
+from tamis.forms.catalogue import FoundForm
+from tamis.fresh.history import Change
+from tamis.graph.ranking import RankedSite
+from tamis.insight.pending import Pending
+from tamis.search.searching import Hit
+from tamis.ui.api import reading
+from tamis.ui.parameters import MOST_ROWS, Existing, Filtered
+from tamis.ui.templating import render
+
+router = APIRouter()
+
+
+def _scratch() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="tamis-") as folder:
+        yield Path(folder)
+
+
+Scratch = Annotated[Path, Depends(_scratch)]
+
+
+class Table:
+    """A download of records, in the format that the query names."""
+
+    def __init__(self, scratch: Scratch, format: Literal["csv", "jsonl", "parquet"] = "csv"):
+        self._scratch, self._format = scratch, format
+
+    def of(self, name: str, records: Iterable[Any], record_type: type) -> Response:
+        write_records(records, record_type, path := self._scratch / f"{name}.{self._format}")
+        return _attachment(path)
+
+
+Tabled = Annotated[Table, Depends()]
+
+
+@router.get("/export")
+def export(request: Request, _: Existing) -> Response:
+    return render(request, "export")
+
+
+@router.get("/export/download", name="export")
+def pages(
+    collection: Existing,
+    filters: Filtered,
+    scratch: Scratch,
+    format: Literal["csv", "jsonl", "parquet", "warc.gz", "md"] = "csv",
+    min_score: float | None = None,
+    as_of: str | None = None,
+    all: bool = False,
+    clean: bool = False,
+    markdown: bool = False,
+    datasheet: bool = False,
+) -> Response:
+    exported = collection.export(
+        scratch / f"pages.{format}",
+        **asdict(replace(filters, min_score=min_score)),
+        all=all,
+        as_of=as_of,
+        clean=clean,
+        markdown=markdown,
+        datasheet=datasheet,
+    )
+    if not exported.datasheet:
+        return _attachment(exported.path)
+    with zipfile.ZipFile(both := scratch / "pages.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in (exported.path, exported.datasheet):
+            archive.write(path, path.name)
+    return _attachment(both)
+
+
+@router.get("/export/pending", name="export")
+def pending(collection: Existing, table: Tabled) -> Response:
+    return table.of("pending", collection.pending(), Pending)
+
+
+@router.get("/search/download", name="search")
+def hits(collection: Existing, filters: Filtered, table: Tabled, q: str = "") -> Response:
+    return table.of("search", collection.results(q, filters, MOST_ROWS, facets=False).hits, Hit)
+
+
+@router.get("/forms/download", name="forms")
+def forms(
+    collection: Existing, table: Tabled, all: bool = False, structured: bool = False
+) -> Response:
+    return table.of("forms", collection.forms(all=all, structured=structured), FoundForm)
+
+
+@router.get("/rank/download", name="rank")
+def ranks(found: Annotated[reading.Ranks, Depends(reading.rank)], table: Tabled) -> Response:
+    return table.of("ranks", found.rows, type(found.rows[0]) if found.rows else RankedSite)
+
+
+@router.get("/changes/download", name="changes")
+def changes(collection: Existing, table: Tabled, since: str | None = None) -> Response:
+    return table.of("changes", collection.changes(since=since), Change)
+
+
+def _attachment(path: Path) -> Response:
+    return FileResponse(path, filename=path.name, media_type="application/octet-stream")
