@@ -52,7 +52,7 @@ def read_html(tree: turbohtml.Document, url: str, with_contexts: bool = False) -
     has_script = _read_head(tree, document, links)
     if (refresh := _refresh(tree, base)) and refresh[1] != url:
         links.add(refresh[1], role=Role.PART)
-    document.contexts = [""] * len(links)
+    document.contexts = [""] * len(links) * with_contexts
     _read_anchors(tree, links, document.contexts if with_contexts else None)
     document.links, document.dropped_links = links.pack(), links.dropped
     if body := next(tree.iter_elements("body"), None):

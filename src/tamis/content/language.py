@@ -12,7 +12,11 @@ WINDOW = 280
 THOROUGH_WINDOWS = 60
 SHORTEST_TEXT = 80
 
-_PLAINLY_ENGLISH = frozenset("the of and that with for this was are from which it by have".split())
+_PLAINLY_ENGLISH = frozenset(
+    "the The of and that with for this This was were are from which it It its by have has had been"
+    " their they his she you your not but or would can there when who more other into than".split()
+)
+_ENGLISH_ALONE = frozenset(("the", "The", "and", "with", "that", "you"))
 _ADDRESS = re.compile(r"\b(?:https?://\S+|[\w-]{1,63}(?:\.[a-z]{2,24})+\b\S*)", re.ASCII)
 _ARABIC_LETTERS = re.compile(r"[\u0621-\u064a\u066e-\u06d5]+")
 # Letters that Arabic and Persian lack. Over 2% of a text gives the language away.
@@ -64,8 +68,9 @@ def _votes(text: str, windows: int) -> Counter[str]:
 def _detect(window: str) -> str | None:
     found = window.split()
     # Most of the web is English, and its function words show that ten times as fast.
-    common = sum(map(_PLAINLY_ENGLISH.__contains__, found))
-    if common * 9 > len(found) and len(window.encode(errors="replace")) < 1.1 * len(window):
+    is_common = sum(map(_PLAINLY_ENGLISH.__contains__, found)) * 10 > len(found)
+    is_latin = len(window.encode(errors="replace")) < 1.1 * len(window)
+    if is_common and is_latin and not _ENGLISH_ALONE.isdisjoint(found):
         return "en"
     match = detect_language(window)
     if match.script == "Arabic":

@@ -6,6 +6,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from tamis.content.document import Document
+from tamis.net.urls import key_of
 
 SKETCH_SIZE = 96
 SHORT_PAGE = 3000
@@ -22,7 +23,12 @@ _MISSING = re.compile(
 )
 
 
-def sketch(text: str) -> bytes:
+def term_sketch(bag: bytes) -> bytes:
+    """A bag's least terms. They are hashes in order, so this sketch is rough but costs nothing."""
+    return bag[: 4 * min(SKETCH_SIZE, len(bag) // 5)]
+
+
+def shingle_sketch(text: str) -> bytes:
     """The smallest hashes of the text's shingles, in order (Broder's bottom-k sketch).
 
     A shingle is the 16 bytes from a space or from a character of an unspaced script, so that
@@ -38,29 +44,30 @@ def sketch(text: str) -> bytes:
         smallest = np.partition(smallest, 4 * SKETCH_SIZE)[: 4 * SKETCH_SIZE]
     smallest.sort()
     distinct = smallest[np.concatenate(([True], smallest[1:] != smallest[:-1]))]
-    return distinct[:SKETCH_SIZE].tobytes()
+    return bytes(distinct[:SKETCH_SIZE])
 
 
-def bands(packed: bytes) -> list[int]:
-    """Keys that two near duplicates very likely share: the least even and the least odd hashes."""
-    values = memoryview(packed[:64]).cast("I").tolist()
-    groups = ([value for value in values if value % 2 == odd][:3] for odd in (0, 1))
-    return [xxh3_64_intdigest(str(group).encode()) >> 1 for group in groups if group]
+def bands(title: str, sketch: bytes) -> list[int]:
+    """Keys that two near duplicates very likely share: the title with the least even terms, and
+    with the least odd ones."""
+    values = memoryview(sketch[:64]).cast("I").tolist()
+    groups = ([value for value in values if value % 2 == odd][:2] for odd in (0, 1))
+    return [key_of(f"{title} {group}") for group in groups]
 
 
 def resemblance(first: bytes, second: bytes) -> float:
-    """An estimate of the Jaccard similarity of two texts' shingles, from their sketches."""
+    """An estimate of the Jaccard similarity of two sets, from their sketches."""
     one, other = (set(memoryview(packed).cast("I")) for packed in (first, second))
     union = sorted(one | other)[:SKETCH_SIZE]
-    return sum(value in one and value in other for value in union) / len(union)
+    return len(one.intersection(other, union)) / len(union) if union else 1.0
 
 
-def gist(document: Document, url: str) -> int:
+def gist(title: str, texts: bytes, url: str) -> int:
     """A key for what a page says, leaving out its dates and the numbers in its own address.
 
     Two months of an empty calendar have one gist. Two pages of a real listing do not.
     """
-    said = f"{document.title} {document.text} {document.aside}".encode(errors="replace")
+    said = title.encode(errors="replace") + b" " + texts
     if len(said) <= SHORT_PAGE:
         own = {int(n) + step for n in _NUMBER.findall(url.encode()) for step in (-1, 0, 1)}
         said = _NUMBER.sub(lambda n: b"" if _is_date(int(n[0])) or int(n[0]) in own else n[0], said)

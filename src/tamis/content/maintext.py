@@ -1,14 +1,19 @@
 """Parting a page's main text from its menus, footers and adverts."""
 
 import re
+from bisect import bisect
 from functools import lru_cache
+from itertools import accumulate
 
 from turbohtml import Element, PlainText
 
 # A block that holds this share of the paragraph text is content, whatever it calls itself.
 CONTENT_SHARE = 0.35
 PARAGRAPHS_COVERED = 0.8
+PLENTY_OF_PARAGRAPHS = 2000
 LINK_DENSITY = 0.6
+
+Sizes = dict[Element, int]  # The characters in each paragraph.
 
 _UNSEEN = "script,style,template,svg,noscript,iframe,select,textarea,button,object,video,audio"
 _FURNITURE = (
@@ -31,38 +36,53 @@ def _is_furniture(names: str) -> bool:
     return _FURNITURE_NAME.search(names[:500].lower().replace("_", "-")) is not None
 
 
-def _paragraph_size(element: Element) -> int:
-    return sum([len(paragraph.text) for paragraph in element.iter_elements("p", True)])
-
-
 def _is_link_list(element: Element) -> bool:
-    linked = " ".join([anchor.text for anchor in element.iter_elements("a")])
-    return bool(linked) and len(linked.split()) > LINK_DENSITY * len(element.text.split())
+    linked = len(" ".join([anchor.text for anchor in element.iter_elements("a")]).split())
+    most = linked / LINK_DENSITY
+    return linked > 0 and len(element.text.split(None, int(most))) < most
+
+
+def _size(element: Element, sizes: Sizes) -> int:
+    return sum(map(sizes.__getitem__, element.iter_elements("p", True)))
 
 
 def part(body: Element) -> tuple[Element, list[Element]]:
     """The element with the main text, and the blocks that were cut out of the page to find it."""
     body.remove(_UNSEEN)
-    most = CONTENT_SHARE * _paragraph_size(body)
-    suspects = body.select(_FURNITURE) + [
+    sizes = {paragraph: len(paragraph.text) for paragraph in body.iter_elements("p")}
+    most = CONTENT_SHARE * sum(sizes.values())
+    mains = {outer for main in body.iter_elements("main") for outer in (main, *main.ancestors)}
+
+    def cut_out(blocks: list[Element]) -> list[Element]:
+        return [b.extract() for b in blocks if b not in mains and _size(b, sizes) <= most]
+
+    named = [
         block
         for block in body.iter_elements(_BLOCKS)
         if ((names := block.attr("class")) and _is_furniture(names))
         or ((names := block.attr("id")) and _is_furniture(names))
     ]
-    cut = [block.extract() for block in suspects if not _holds_content(block, most)]
-    lists = list(body.iter_elements(_LISTS))
-    cut += [b.extract() for b in lists if _is_link_list(b) and not _holds_content(b, most)]
-    main = body.main_content() or body
-    if main != body:
-        enough = PARAGRAPHS_COVERED * _paragraph_size(body)
-        while main != body and (not enough or _paragraph_size(main) < enough):
-            main = main.parent if isinstance(main.parent, Element) else body
-    return main, cut
+    cut = cut_out(body.select(_FURNITURE) + named)
+    cut += cut_out([block for block in body.iter_elements(_LISTS) if _is_link_list(block)])
+    return _covering(body, sizes), cut
 
 
-def _holds_content(block: Element, most: float) -> bool:
-    return _paragraph_size(block) > most or next(block.iter_elements("main"), None) is not None
+def _covering(body: Element, sizes: Sizes) -> Element:
+    """The least element that holds most of the paragraph text.
+
+    Where paragraphs are few, the content may lie outside them, so the densest block must be in it.
+    """
+    paragraphs = list(body.iter_elements("p"))
+    ends = [0, *accumulate(map(sizes.__getitem__, paragraphs))]
+    if not (total := ends[-1]):
+        return body
+    is_plenty = total >= PLENTY_OF_PARAGRAPHS
+    main = paragraphs[bisect(ends, total / 2) - 1].parent if is_plenty else body.main_content()
+    while isinstance(main, Element) and main != body:
+        if _size(main, sizes) >= PARAGRAPHS_COVERED * total:
+            return main
+        main = main.parent
+    return body
 
 
 def texts(body: Element) -> tuple[str, str]:
@@ -72,4 +92,5 @@ def texts(body: Element) -> tuple[str, str]:
     if main != body:
         main.extract()
         cut.append(body)
-    return text, "\n".join([block.to_text(_LAYOUT) for block in cut])
+    layout = None if text else _LAYOUT  # Any other than the default costs more than a short block.
+    return text, "\n".join([block.to_text(layout) for block in cut])

@@ -1,13 +1,15 @@
 """A fetched page, reduced by a worker to what the coordinator stores and decides on."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
+
+from xxhash import xxh3_64_intdigest
 
 from tamis.content import likeness
 from tamis.content.document import Document
 from tamis.content.language import language_of
-from tamis.content.terms import packed_bag, sample
-from tamis.net.urls import key_of
+from tamis.content.terms import packed_bags, sample
 from tamis.outcomes import Flaw
 from tamis.packing import squeeze
 
@@ -35,21 +37,24 @@ class Page:
     length: int
     digest: int
     gist: int
-    sketch: bytes
-    bands: list[int]
-    bag: bytes
     links: bytes
     dropped_links: int
     form_count: int
     forms: list[dict[str, Any]] | None = None
+    bag: bytes = b""
+    bands: list[int] = field(default_factory=list)
     evidence: bytes = b""
     link_contexts: bytes = b""
 
+    @property
+    def sketch(self) -> bytes:
+        return likeness.term_sketch(self.bag)
+
 
 def digest(document: Document, url: str, thorough_language: bool = False) -> Page:
-    """All the work on a page that grows with its size, but for what depends on the topics."""
-    sketch, text_key = likeness.sketch(document.text), key_of(document.text)
-    texts = f"{document.text.replace(chr(0), '')}\0{document.aside}".encode(errors="replace")
+    """The work on a page that is done for it alone. `add_terms` does the rest, for many at once."""
+    text = document.text.encode(errors="replace").replace(b"\0", b"")
+    texts = b"\0".join([text, document.aside.encode(errors="replace")])
     is_notice = likeness.says_not_found(document)
     return Page(
         title=document.title,
@@ -64,15 +69,19 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
         needs_script=document.needs_script,
         texts=squeeze(texts),
         length=len(document.text),
-        digest=text_key,
-        gist=likeness.gist(document, url),
-        sketch=sketch,
-        bands=[*likeness.bands(sketch), text_key],
-        bag=packed_bag(sample(document.title, document.text)),
+        digest=xxh3_64_intdigest(text) >> 1,
+        gist=likeness.gist(document.title, texts, url),
         links=document.links,
         dropped_links=document.dropped_links,
         form_count=document.form_count,
     )
+
+
+def add_terms(pages: Sequence[Page], documents: Sequence[Document]) -> None:
+    bags = packed_bags([sample(document.title, document.text) for document in documents])
+    for page, bag in zip(pages, bags, strict=True):
+        page.bag = bag
+        page.bands = [*likeness.bands(page.title, page.sketch), page.digest]
 
 
 def _flaw(document: Document, is_notice: bool) -> Flaw | None:

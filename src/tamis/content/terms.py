@@ -8,46 +8,44 @@ from zlib import crc32
 import numpy as np
 
 from tamis.arrays import Floats, Ints, Terms
+from tamis.content.lexicon import Lexicon
 from tamis.content.stopwords import STOP_WORDS
-from tamis.content.words import ChunkCache, chunks, is_unspaced, stem, word_pattern, words
+from tamis.content.words import ChunkCache, chunks, is_unspaced, stems, word_pattern, words
 
 SAMPLED_CHARACTERS = 4000
 TITLE_REPEATS = 3
 LEAD_CHARACTERS = 250
-_BREAK = "\ufdd0"  # A non-character, which parts the texts that are analysed in one pass.
 
 
-def _stems(word: str) -> list[str]:
-    if is_unspaced(word):
-        return [first + second for first, second in pairwise(word)] or [word]
-    return [] if word in STOP_WORDS or word.isdigit() else [stem(word)]
+def _pairs(run: str) -> list[str]:
+    return [first + second for first, second in pairwise(run)] or [run]
 
 
-def _pack(found: list[str]) -> bytes:
-    return b"".join([crc32(s.encode()).to_bytes(4, "little") for w in found for s in _stems(w)])
+def _packed_terms(found: list[str]) -> list[bytes]:
+    """Each word's terms: none, its stem, or in an unspaced script each pair of characters."""
+    return [
+        b""
+        if word in STOP_WORDS or word.isdigit()
+        else crc32(stem.encode()).to_bytes(4, "little")
+        if word.isascii() or not is_unspaced(word)
+        else b"".join([crc32(pair.encode()).to_bytes(4, "little") for pair in _pairs(word)])
+        for word, stem in zip(found, stems(found), strict=True)
+    ]
 
 
-class _TermCache(ChunkCache[bytes]):
-    def __missing__(self, chunk: bytes) -> bytes:
-        if chunk == _BREAK.encode():
-            return self.setdefault(chunk, bytes(4))
-        return super().__missing__(chunk)
-
-
-_packed = _TermCache(_pack).__getitem__
+_few = ChunkCache(lambda found: b"".join(_packed_terms(found)))
+_many = Lexicon(_packed_terms, "<u4")
 
 
 def terms(text: str) -> Terms:
-    """The terms of a text in order, without stop words and bare numbers."""
-    return np.frombuffer(b"".join(map(_packed, chunks(text))), "<u4")
+    """The terms of a short text in order, without stop words and bare numbers."""
+    return np.frombuffer(b"".join(map(_few.__getitem__, chunks(text))), "<u4")
 
 
 def terms_of_each(texts: Sequence[str]) -> tuple[Terms, Ints]:
-    """The terms of many short texts, and for each term the index of its text."""
-    found = terms(f" {_BREAK} ".join(texts))
-    owner = np.minimum(np.cumsum(found == 0), max(len(texts) - 1, 0))
-    real = found != 0
-    return found[real], owner[real]
+    """The terms of many texts, and for each term the index of its text."""
+    found, bounds = _many.cells(texts)
+    return found.view("<u4"), np.arange(len(texts)).repeat(bounds[1:] - bounds[:-1])
 
 
 class Bag(NamedTuple):
@@ -74,10 +72,17 @@ def sample(title: str, text: str) -> str:
     return f"{title} " * TITLE_REPEATS + f"{text[:LEAD_CHARACTERS]} " * lead_repeats + text
 
 
+def packed_bags(texts: Sequence[str]) -> list[bytes]:
+    """The `Bag` of each text, as it is stored and sent."""
+    found, owner = terms_of_each(texts)
+    distinct, counts = np.unique(owner << 32 | found, return_counts=True)
+    bounds = distinct.searchsorted(np.arange(len(texts) + 1) << 32).tolist()
+    each, times = distinct.astype("<u4").tobytes(), counts.clip(1, 255).astype("u1").tobytes()
+    return [each[4 * start : 4 * end] + times[start:end] for start, end in pairwise(bounds)]
+
+
 def packed_bag(text: str) -> bytes:
-    """The `Bag` of a text, as it is stored and sent."""
-    distinct, counts = np.unique(terms(text), return_counts=True)
-    return distinct.tobytes() + np.minimum(counts, 255).astype(np.uint8).tobytes()
+    return packed_bags([text])[0]
 
 
 def spellings(text: str) -> dict[int, str]:
@@ -85,6 +90,7 @@ def spellings(text: str) -> dict[int, str]:
     spelled: dict[int, str] = {}
     for written in dict.fromkeys(word_pattern().findall(text.lower())):
         for word in words(written):
-            for part in _stems(word):
-                spelled.setdefault(crc32(part.encode()), part if is_unspaced(word) else written)
+            for shown in _pairs(word) if is_unspaced(word) else [written]:
+                for term in terms(shown).tolist():
+                    spelled.setdefault(term, shown)
     return spelled

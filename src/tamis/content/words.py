@@ -3,10 +3,12 @@
 import unicodedata
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import regex
 import Stemmer
+
+if TYPE_CHECKING:
+    import regex
 
 T = TypeVar("T")
 
@@ -14,6 +16,7 @@ LONGEST_WORD = 60
 CACHED_CHUNKS = 150_000
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_FIRST_UNSPACED = "\u0e00"
 _ARABIC_PREFIXES = ("وبال", "وال", "بال", "كال", "فال", "ولل", "لل", "ال")
 _ARABIC_SUFFIXES = ("ها", "ان", "ات", "ون", "ين", "يه", "ه", "ي")
 # Vowel marks, the tatweel and invisible joiners go; letters that writers swap become one letter.
@@ -43,6 +46,8 @@ _SNOWBALL_BY_SCRIPT = {
 @cache
 def word_pattern() -> "regex.Pattern[str]":
     """Matches one word, or one run of a script that is written without spaces."""
+    import regex
+
     letter = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
     return regex.compile(
         rf"[[{_UNSPACED}]--\p{{P}}]+|{letter}+(?:(?<=\p{{L}})(?:\+\+|#)(?!{letter}))?", regex.V1
@@ -51,11 +56,13 @@ def word_pattern() -> "regex.Pattern[str]":
 
 @cache
 def _unspaced_pattern() -> "regex.Pattern[str]":
+    import regex
+
     return regex.compile(f"[{_UNSPACED}]")
 
 
 def is_unspaced(word: str) -> bool:
-    return word >= "\u0e00" and _unspaced_pattern().match(word) is not None
+    return word >= _FIRST_UNSPACED and _unspaced_pattern().match(word) is not None
 
 
 def is_arabic(word: str) -> bool:
@@ -70,9 +77,18 @@ def words(text: str) -> list[str]:
     return word_pattern().findall(folded)
 
 
+def spaced(encoded: bytes) -> bytes:
+    """UTF-8 with its ASCII letters in lower case and its ASCII punctuation turned into spaces."""
+    return encoded.translate(_ASCII_FOLDS)
+
+
 def chunks(text: str) -> list[bytes]:
     """Cut at ASCII spaces and punctuation, at C speed. A chunk is nearly always one word."""
-    return text.encode(errors="replace").translate(_ASCII_FOLDS).split()
+    return spaced(text.encode(errors="replace")).split()
+
+
+def words_of_chunk(chunk: bytes) -> list[str]:
+    return [chunk.decode()] if chunk.isalnum() else words(chunk.decode())
 
 
 class ChunkCache(dict[bytes, T]):
@@ -82,8 +98,7 @@ class ChunkCache(dict[bytes, T]):
         self._convert = convert
 
     def __missing__(self, chunk: bytes) -> T:
-        text = chunk.decode()
-        value = self._convert([text] if chunk.isalnum() else words(text))
+        value = self._convert(words_of_chunk(chunk))
         if len(chunk) <= LONGEST_WORD:
             if len(self) >= CACHED_CHUNKS:
                 self.clear()
@@ -101,11 +116,18 @@ def _snowball(algorithm: str) -> Callable[[str], str]:
     return Stemmer.Stemmer(algorithm, 0).stemWord  # type: ignore[no-any-return]
 
 
-def stem(word: str, lang: str = "en") -> str:
-    """The stem of one of `words`. Outside the Latin script, the script picks the stemmer."""
-    word = word[:LONGEST_WORD]
-    if word.isascii():
-        return _snowball(_SNOWBALL[lang])(word) or word
+def stems(found: list[str], lang: str = "en") -> list[str]:
+    """The stem of each of `words`. Outside the Latin script, the script picks the stemmer."""
+    plain = _snowball(_SNOWBALL[lang])
+    return [
+        plain(word[:LONGEST_WORD]) or word if word.isascii() else _stem(word[:LONGEST_WORD], lang)
+        for word in found
+    ]
+
+
+def _stem(word: str, lang: str) -> str:
+    if is_unspaced(word):
+        return word
     if is_arabic(word):
         return _light_arabic_stem(word)
     script = unicodedata.name(word[0], "?").split()[0]
@@ -132,6 +154,13 @@ def _light_arabic_stem(word: str) -> str:
     return word
 
 
+def spelled_out(found: list[str], lang: str) -> list[str]:
+    """Each word as search and keywords match it: its stem, or an unspaced script's characters."""
+    return [
+        " ".join(word) if word >= _FIRST_UNSPACED and is_unspaced(word) else stem
+        for word, stem in zip(found, stems(found, lang), strict=True)
+    ]
+
+
 def tokens(found: list[str], lang: str) -> list[str]:
-    """Words as search and keywords match them: stems, and unspaced scripts by the character."""
-    return [t for word in found for t in (word if is_unspaced(word) else (stem(word, lang),))]
+    return " ".join(spelled_out(found, lang)).split()

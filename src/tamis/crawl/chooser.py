@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from tamis.arrays import Ints
+from tamis.arrays import Ints, Mask
 from tamis.content.links import Role
 from tamis.crawl.frontier import WAITING, Frontier
 from tamis.crawl.gate import Gate
@@ -16,11 +16,16 @@ HEAD, SAMPLE = 600, 400
 FLOOR_GAP = 1.5
 LANE_GAP = 1.0
 PLANNING_SHARE = 0.1
+HURRIED_LINKS_A_SECOND = 100
 
 
 class Chooser:
     """Plans a stretch at a time. A plan scores anew the links with new evidence, the best ones,
-    and a rolling sample of the rest, since the ranker has learned in the meantime."""
+    and a rolling sample of the rest, since the ranker has learned in the meantime.
+
+    A fast crawl whose budget covers every waiting link `is_hurried`: it will soon have them all,
+    in whatever order, so a link is scored only once.
+    """
 
     def __init__(self, frontier: Frontier, ranker: Ranker) -> None:
         self._frontier, self._ranker = frontier, ranker
@@ -28,11 +33,12 @@ class Chooser:
         self._spent = [0] * ranker.lanes
         self._floor = -np.inf
         self._taken = self._sampled = 0
-        self._not_before = 0.0
+        self._not_before = self._planned_at = 0.0
         self.is_outdated = True
+        self.is_hurried = False
 
     def stretch(self, remaining: int) -> int:
-        """How many links to take blind: few at first, more as the ranker learns or the budget allows."""
+        """How many links to take blind: few at first, more with learning or a large budget."""
         if not self._ranker.is_selective:
             return 1000
         return min(2 + sum(self._spent) // 25 + remaining // 100, 500)
@@ -57,56 +63,60 @@ class Chooser:
         frontier.spill(needed)
 
     def _from_plan(self, gate: Gate, now: float) -> int | None:
-        """Among the lanes whose best link is nearly the best of all, the one that has had least."""
         frontier = self._frontier
         while heads := self._plan.heads(lambda site: gate.is_open(site, now)):
             if (best := max(score for _, score in heads)) < self._floor:
                 return None
-            starved = sum(self._spent) / len(self._spent) / 4
-            able = (
-                n for n, s in heads if s >= best - LANE_GAP * (3 if self._spent[n] < starved else 1)
-            )
-            slot, site = self._plan.pop(lane := min(able, key=self._spent.__getitem__))
+            slot, site = self._plan.pop(self._neediest(heads, best) if heads[1:] else heads[0][0])
             self._plan.reopen(site)
             if (
                 frontier.state[slot] == WAITING
                 and frontier.links["site"][slot] == site
                 and not frontier.is_new[slot]
             ):
-                self._spent[lane] += 1
+                self._spent[frontier.lane[slot]] += 1
                 self._taken += 1
                 return slot
         return None
 
+    def _neediest(self, heads: list[tuple[int, float]], best: float) -> int:
+        """Among the lanes whose best link is nearly the best of all, the one that has had least."""
+        spent = self._spent
+        starved = sum(spent) / len(spent) / 4
+        able = (n for n, s in heads if s >= best - LANE_GAP * (3 if spent[n] < starved else 1))
+        return min(able, key=spent.__getitem__)
+
     def _replan(self, gate: Gate, remaining: int, now: float) -> None:
-        frontier, began = self._frontier, time.process_time()
+        frontier, began = self._frontier, time.thread_time()
         waiting = frontier.waiting()
-        is_scarce = self._ranker.is_selective and len(waiting) > remaining / 2
-        stale = frontier.is_stale[waiting]
-        if self._ranker.is_selective and len(waiting):
-            head = HEAD + self._taken
-            if len(waiting) > head:
-                stale[np.argpartition(frontier.score[waiting], -head)[-head:]] = True
-            stale[
-                np.arange(self._sampled, self._sampled + max(SAMPLE, head * (len(waiting) <= head)))
-                % len(waiting)
-            ] = True
-            self._sampled += SAMPLE
-        self._rescore(waiting[stale])
+        is_scarce = len(waiting) > remaining
+        is_fast = self._taken > HURRIED_LINKS_A_SECOND * (now - self._planned_at)
+        self.is_hurried = not (is_scarce or frontier.has_spilled) and is_fast
+        self._rescore(waiting[self._due(waiting)])
         order = frontier.best_first(waiting)
-        if (
-            is_scarce
-            and len(waiting) > remaining
-            and len(looked := self._ranker.reconsider(frontier, order, self._taken))
-        ):
+        if is_scarce and len(looked := self._ranker.reconsider(frontier, order, self._taken)):
             self._rescore(looked)
             order = frontier.best_first(waiting)
-        self._plan = frontier.plan(order, self._ranker.lanes, 2 * self.stretch(remaining) + 16)
-        self._floor = (
-            self._floor_of(order, gate, remaining, now) if len(order) > remaining else -np.inf
-        )
-        self._taken, self.is_outdated = 0, False
-        self._not_before = now + (time.process_time() - began) / PLANNING_SHARE
+        lanes = 1 if self.is_hurried else self._ranker.lanes
+        self._plan = frontier.plan(order, lanes, 2 * self.stretch(remaining) + 16)
+        self._floor = self._floor_of(order, gate, remaining, now) if is_scarce else -np.inf
+        self._taken, self.is_outdated, self._planned_at = 0, False, now
+        self._not_before = now + (time.thread_time() - began) / PLANNING_SHARE
+
+    def _due(self, waiting: Ints) -> Mask:
+        """Which of the waiting links to score for the next plan."""
+        frontier, head = self._frontier, HEAD + self._taken
+        if not self._ranker.is_selective:
+            return frontier.is_stale[waiting]
+        if self.is_hurried:
+            return frontier.is_new[waiting] | (frontier.score[waiting] < DOUBTFUL / 2)
+        if len(waiting) <= head:
+            return np.ones(len(waiting), bool)
+        due = frontier.is_stale[waiting]
+        due[np.argpartition(frontier.score[waiting], -head)[-head:]] = True
+        due[np.arange(self._sampled, self._sampled + SAMPLE) % len(waiting)] = True
+        self._sampled += SAMPLE
+        return due
 
     def _floor_of(self, order: Ints, gate: Gate, remaining: int, now: float) -> float:
         """The budget cannot cover the frontier, so while good sites are busy it is better to wait

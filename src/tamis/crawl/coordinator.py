@@ -63,6 +63,7 @@ class Coordinator:
         self._open: set[Lease] = set()
         self._set_aside = 0
         self.before_recording: Callable[[Visit], bool] = lambda visit: True
+        self.has_room: Callable[[int], bool] = lambda workers: True
 
     @property
     def remaining(self) -> int:
@@ -115,6 +116,7 @@ class Coordinator:
             len(self._young) < window
             and len(self._flying) < IN_FLIGHT_A_WORKER * workers
             and self.remaining > 0
+            and (not self._open or self.has_room(workers))
             and (lease := self._agenda.take(self._gate, self.remaining, now))
         ):
             self._young[lease] = now
@@ -137,7 +139,7 @@ class Coordinator:
         self._set_aside -= _costs(lease)
         self._report.requests += _costs(lease)
         request = None if lease.kind is Kind.ADDRESS else self._gate.requests.make(lease)
-        task = Task(next(self._ids), lease.kind, request, lease.url)
+        task = Task(next(self._ids), lease.kind, request, lease.url, lease.with_contexts)
         self._flying[task.id] = (lease, task)
         berth.topic = lease.lane
         self._crew.submit(task, berth, alone=lease.deaths > 0)

@@ -16,7 +16,6 @@ from tamis.inputs.seeds import Seed, parse_seed, read_seeds
 from tamis.net.urls import key_of
 from tamis.options import CrawlOptions, listed
 from tamis.outcomes import Outcome
-from tamis.search.indexer import update_index
 from tamis.store import database
 from tamis.store.database import Database
 from tamis.store.focus import Focus
@@ -38,8 +37,6 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
         with interruptible(options.stop):
             _harvest(run, launcher, engine)
         is_empty = not db.one("SELECT 1 FROM versions")
-    if run.report.stopped not in (Stop.INTERRUPTED, Stop.DISK):
-        update_index(folder)
     if is_empty:
         why = run.report.last_failure or run.report.stopped
         raise TamisError(f"The collection is still empty: {why}.")

@@ -128,7 +128,7 @@ class Frontier:
         chosen[np.flatnonzero(chosen)[max(PLANNED_SITES, 2 * size) :]] = False
         queues = []
         for lane in range(lanes):
-            members = np.flatnonzero(self.lane[order] == lane)
+            members = np.flatnonzero(self.lane[order] % lanes == lane)
             chosen[members[:size]] = True
             slots = order[members[chosen[members]]]
             columns: tuple[Floats, Ints, Ints] = (-self.score[slots], slots, sites[slots])

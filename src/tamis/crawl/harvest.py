@@ -85,6 +85,7 @@ class Harvest:
             )
             lease.slot, lease.lane = slot, int(frontier.lane[slot])
             lease.is_seed, lease.guessed, lease.is_doubtful = seed > 0, seed > 1, doubtful
+            lease.with_contexts = self._run.labeller is not None and not self._chooser.is_hurried
             return lease
         return None
 

@@ -27,6 +27,7 @@ class Lease:
     guessed: bool = False
     is_doubtful: bool = False
     is_invited: bool = False
+    with_contexts: bool = False
     validators: list[str] = field(default_factory=list)
     target: str = ""
     chain: list[str] = field(default_factory=list)

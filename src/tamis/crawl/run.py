@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from tamis.crawl.report import Report, Stop
 from tamis.crawl.requests import Requests
 from tamis.crawl.sites import Sites
 from tamis.options import FetchOptions
-from tamis.search.indexer import BackgroundIndexer
-from tamis.store.database import Database, as_json
+from tamis.search.follower import Follower
+from tamis.store.database import Database, as_json, checkpointing
 from tamis.store.focus import Focus
 from tamis.store.labels import CRAWL_SAMPLE, Labeller
 from tamis.store.seeds import seed_urls
@@ -54,6 +54,7 @@ class Run:
         self.before_commit: list[Callable[[], None]] = []
         self.before_step: Callable[[], None] = lambda: None
         self._relabelled_at = 0
+        self._follower = Follower(db.folder)
 
     @contextmanager
     def coordinator(self, agenda: Agenda, launcher: Launcher) -> Iterator[Coordinator]:
@@ -71,16 +72,17 @@ class Run:
             if self.focus.render != "never":
                 from tamis.crawl.rendering import Rendering
 
-                coordinator.before_recording = Rendering(
-                    coordinator, self.sites, self.focus.render
-                ).check
+                rendering = Rendering(coordinator, self.sites, self.focus.render, self.focus)
+                coordinator.before_recording = rendering.check
+                coordinator.has_room = rendering.has_room
             yield coordinator
 
     def drive(self, coordinator: Coordinator) -> None:
         """Step until there is a reason to stop. The leases under way then simply stay pending."""
         report, limit = self.report, float(self._options.max_time or "inf")
         saved_at, saved_requests = 0.0, 0
-        with closing(BackgroundIndexer(self.db.folder)) as indexer:
+        with ExitStack() as on_failure, checkpointing(self.db.folder):
+            on_failure.callback(self._follower.close)
             while not report.stopped:
                 now = time.monotonic()
                 if (
@@ -90,7 +92,7 @@ class Run:
                     saved_at, saved_requests = now, report.requests
                     self._learn()
                     self.commit()
-                    indexer.tick(now)
+                    self._follower.tick(report.kept, report.seconds)
                     if shutil.disk_usage(self.db.folder).free < LEAST_FREE_BYTES:
                         report.stopped = Stop.DISK
                         break
@@ -103,18 +105,23 @@ class Run:
                     report.stopped = Stop.FINISHED if coordinator.remaining > 0 else Stop.BUDGET
                 else:
                     coordinator.step()
+            on_failure.pop_all()
 
     def conclude(self) -> None:
-        """Bring the labels up to the model. After an interruption that waits for the next run."""
-        self.commit()
-        if self.labeller and self.report.stopped not in (Stop.INTERRUPTED, Stop.DISK):
-            self.labeller.train_if_grown(1.05 if self.report.stored < CRAWL_SAMPLE else 1.5)
-            self.labeller.relabel()
-            if self.report.command == "crawl":
-                self.report.kept = self.db.one(
-                    "SELECT count(*) FROM pages WHERE run = ? AND kept", self.report.run
-                )
+        """Bring the labels and the index up to date. After an interruption, that can wait."""
+        report = self.report
+        with closing(self._follower):
             self.commit()
+            if report.stopped in (Stop.INTERRUPTED, Stop.DISK):
+                return
+            if self.labeller:
+                self.labeller.train_if_grown(1.05 if report.stored < CRAWL_SAMPLE else 1.5)
+                self.labeller.relabel()
+                if report.command == "crawl":
+                    kept = "SELECT count(*) FROM pages WHERE run = ? AND kept"
+                    report.kept = self.db.one(kept, report.run)
+                self.commit()
+            self._follower.finish()
 
     def commit(self) -> None:
         report = self.report

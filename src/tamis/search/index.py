@@ -67,5 +67,5 @@ def analysed(text: str, lang: str) -> str:
 
 
 def is_index_failure(error: BaseException) -> bool:
-    """Tantivy reports damaged files as a ValueError, or as a panic, whose class it does not export."""
+    """Tantivy reports damage as a ValueError, or as a panic, whose class it does not export."""
     return type(error) in (ValueError, OSError) or type(error).__name__ == "PanicException"

@@ -1,29 +1,26 @@
 """Bringing the index up to the store, by replaying the store's log of changed pages."""
 
-import os
 import shutil
-import signal
-import sys
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from sqlite3 import Row
-from subprocess import Popen
 
 import tantivy
 
-from tamis.content.words import stemming_language
+from tamis.content.lexicon import Lexicon
+from tamis.content.words import spelled_out, stemming_language
 from tamis.errors import TamisError
 from tamis.net.urls import readable
 from tamis.packing import texts_of
-from tamis.search.index import FOLDER, State, analysed, is_index_failure, latest, schema
+from tamis.search.index import FACETS, FOLDER, TEXT_FIELDS, State, is_index_failure, latest, schema
 from tamis.store import database
 from tamis.store.database import Database
-from tamis.workers.launch import python_module
 
 PAGES_A_COMMIT = 20_000
+PAGES_A_READ = 8
 HEAP_BYTES = 48_000_000
 INDEXED_CHARACTERS = 2_000_000
-PAUSE_SECONDS = 6.0
+CELL = 8
 
 _CHANGES = """
     SELECT l.seq, p.id, p.kept, p.url, p.topic, p.lang, p.site, v.title, v.description, v.keywords,
@@ -58,15 +55,15 @@ def _replay(db: Database, state: State) -> None:
     elif state.seq == end:
         return
     index = tantivy.Index(schema(), str(path)) if is_fresh else tantivy.Index.open(str(path))
-    writer = index.writer(HEAP_BYTES, 2)
-    for count, row in enumerate(db.rows(_CHANGES, end, state.seq, size=50), 1):
-        if not is_fresh:
+    writer = index.writer(HEAP_BYTES, 1)
+    for count, rows in enumerate(db.chunks(_CHANGES, end, state.seq, size=PAGES_A_READ), 1):
+        for row in () if is_fresh else rows:
             writer.delete_documents_by_term("id", row["id"])
-        if row["kept"]:
-            writer.add_document(_document(row, state))
-        if count % PAGES_A_COMMIT == 0:
+        for document in _documents([row for row in rows if row["kept"]], state):
+            writer.add_document(document)
+        if count % (PAGES_A_COMMIT // PAGES_A_READ) == 0:
             writer.commit()
-            state.seq = row["seq"]
+            state.seq = rows[-1]["seq"]
             state.save(db.folder)
     writer.commit()
     state.seq = end
@@ -74,43 +71,40 @@ def _replay(db: Database, state: State) -> None:
     writer.wait_merging_threads()
 
 
-def _document(row: Row, state: State) -> tantivy.Document:
-    if (lang := stemming_language(row["lang"])) not in state.langs:
-        state.langs.append(lang)
+def _documents(rows: list[Row], state: State) -> list[tantivy.Document]:
+    documents = []
+    for lang in dict.fromkeys(stemming_language(row["lang"]) for row in rows):
+        if lang not in state.langs:
+            state.langs.append(lang)
+        group = [row for row in rows if stemming_language(row["lang"]) == lang]
+        texts = iter(_analysed([text for row in group for text in _texts(row)], lang))
+        for row in group:
+            documents.append(document := tantivy.Document())
+            document.add_integer("id", row["id"])
+            for name in TEXT_FIELDS:
+                document.add_text(name, next(texts))
+            for name in FACETS:
+                if row[name]:
+                    document.add_text(name, row[name])
+    return documents
+
+
+def _texts(row: Row) -> list[str]:
     text, aside = texts_of(row["texts"])
     aside = f"{row['description']} {row['keywords']} {readable(row['url'])[7:]} {aside}"
-    document = tantivy.Document()
-    document.add_integer("id", row["id"])
-    for name, value in (("title", row["title"]), ("text", text), ("aside", aside)):
-        document.add_text(name, analysed(value[:INDEXED_CHARACTERS], lang))
-    for name in ("topic", "lang", "site"):
-        if row[name]:
-            document.add_text(name, row[name])
-    return document
+    return [part[:INDEXED_CHARACTERS] for part in (row["title"], text, aside)]
 
 
-class BackgroundIndexer:
-    """Updates the index in a child now and then, so that a running crawl can be searched."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._child: Popen[bytes] | None = None
-        self._due: float | None = None
-
-    def tick(self, now: float) -> None:
-        if self._due is None or (self._child and self._child.poll() is None):
-            self._due = now + PAUSE_SECONDS
-        elif now > self._due:
-            self._child, self._due = python_module(__name__, str(self._folder)), None
-
-    def close(self) -> None:
-        if self._child:
-            self._child.kill()
-            self._child.wait()
+def _analysed(texts: list[str], lang: str) -> list[str]:
+    """What `index.analysed` gives for each text, but for the number of spaces."""
+    cells, bounds = _lexicon(lang).cells(texts)
+    return [str(cells[bounds[n] : bounds[n + 1]].data, "utf-8") for n in range(len(texts))]
 
 
-if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(5)
-    with suppress(TamisError):  # The crawl's own last update will report it.
-        update_index(Path(sys.argv[1]), wait=0)
+@cache
+def _lexicon(lang: str) -> Lexicon:
+    def padded(found: list[str]) -> list[bytes]:
+        tokens = [token.encode() for token in spelled_out(found, lang)]
+        return [token.ljust(len(token) // CELL * CELL + CELL) for token in tokens]
+
+    return Lexicon(padded, f"u{CELL}")

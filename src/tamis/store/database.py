@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ FILE = "collection.sqlite"
 APPLICATION_ID = 0x54414D53
 MIGRATIONS = ("schema.sql",)  # Script n takes a collection from format n to format n + 1.
 FORMAT = len(MIGRATIONS)
+CHECKPOINT_SECONDS = 0.5
 
 
 class BusyError(TamisError):
@@ -129,6 +131,25 @@ def writing(folder: Path, create: bool = False, wait: float = 1) -> Iterator[Dat
             )
         yield db
         db.commit()
+
+
+@contextmanager
+def checkpointing(folder: Path) -> Iterator[None]:
+    """Copy the log into the file in a thread, so that the writer seldom waits for the disk."""
+
+    def work() -> None:
+        # What ails the disk, the writer will meet and report.
+        with suppress(sqlite3.Error), closing(_connect(folder, "rw")) as db:
+            while not stop.wait(CHECKPOINT_SECONDS):
+                db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    stop, thread = threading.Event(), threading.Thread(target=work, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
 
 
 def has_writer(folder: Path) -> bool:

@@ -1,25 +1,34 @@
 """Finding the earlier page that a page repeats. Both stay stored, and one is kept."""
 
+from functools import lru_cache
 from sqlite3 import Row
 
-from tamis.content.likeness import bands, resemblance
+from tamis.content.likeness import bands, resemblance, shingle_sketch
 from tamis.content.page import Page
+from tamis.net.urls import key_of
 from tamis.outcomes import Flaw
+from tamis.packing import texts_of
 from tamis.store.database import Database
 
 SAME_TITLE_RESEMBLANCE = 0.9
 CANONICAL_RESEMBLANCE = 0.7
+TERMS_RESEMBLANCE = 0.55
 TELLING_LENGTH = 200
 RIVALS_A_BAND = 4
 
-_CANDIDATE = """
-    SELECT p.id, p.url, v.title, v.canonical, v.digest, f.sketch
+_PAGE = """
+    SELECT p.id, p.url, p.version, v.title, v.canonical, v.digest, f.sketch
     FROM pages p JOIN versions v ON v.id = p.version JOIN features f ON f.page = p.id
     WHERE p.id = ? AND p.flaw IS NULL AND p.outcome = 'stored'
+"""
+_RIVALS = """
+    SELECT page FROM bands WHERE band IN (?, ?, ?, ?) UNION ALL SELECT id FROM pages WHERE key = ?
 """
 
 
 class Duplicates:
+    """An original is entered under its bands, and under the key of its canonical address."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -30,20 +39,17 @@ class Duplicates:
         """
         if not page.length:
             return None
-        roomy, seen = [], {page_id}
-        for band in page.bands:
-            rivals = self._db.execute("SELECT page FROM bands WHERE band = ?", (band,)).fetchall()
-            roomy += [band] * (len(rivals) < RIVALS_A_BAND)
-            for (rival,) in rivals:
-                other = rival not in seen and self._db.execute(_CANDIDATE, (rival,)).fetchone()
-                seen.add(rival)
-                if not other or not _repeats(page, url, other):
-                    continue
-                if other["canonical"] != url or page.canonical == other["url"]:
-                    page.flaw = Flaw.DUPLICATE
-                    return int(rival)
-                self._point(page_id, "id = ?2 OR duplicate_of = ?2", rival)
-        self._enter(page_id, roomy)
+        named = key_of(page.canonical) if page.canonical and page.canonical != url else None
+        rivals = self._db.execute(_RIVALS, (*page.bands, key_of(url), named)).fetchall()
+        for rival in sorted({rival for (rival,) in rivals} - {page_id}):
+            other = self._db.execute(_PAGE, (rival,)).fetchone()
+            if not other or not self._repeats(page, url, other):
+                continue
+            if other["canonical"] != url or page.canonical == other["url"]:
+                page.flaw = Flaw.DUPLICATE
+                return int(rival)
+            self._point(page_id, "id = ?2 OR duplicate_of = ?2", rival)
+        self._enter(page_id, [*page.bands, named] if named else page.bands)
         return None
 
     def release(self, page_id: int) -> None:
@@ -58,13 +64,32 @@ class Duplicates:
                 "UPDATE pages SET flaw = NULL, duplicate_of = NULL WHERE id = ?", (heir,)
             )
             self._point(heir, "duplicate_of = ?2 AND flaw = 'duplicate'", page_id)
-            self._enter(
-                heir, bands(self._db.one("SELECT sketch FROM features WHERE page = ?", heir))
-            )
+            row = self._db.execute(_PAGE, (heir,)).fetchone()
+            self._enter(heir, [*bands(row["title"], row["sketch"]), row["digest"]])
+
+    def _repeats(self, page: Page, url: str, other: Row) -> bool:
+        """Pages made from one template can be very alike, so near needs more to go on.
+
+        Only a pair that passes every cheap test has its whole texts compared.
+        """
+        same_title = page.title == other["title"]
+        if page.digest == other["digest"]:
+            return same_title or page.length >= TELLING_LENGTH
+        is_named = page.canonical == other["url"] or other["canonical"] == url
+        if not (same_title or is_named):
+            return False
+        if resemblance(page.sketch, other["sketch"]) < TERMS_RESEMBLANCE:
+            return False
+        texts = self._db.one("SELECT texts FROM contents WHERE version = ?", other["version"])
+        alike = resemblance(_shingles(page.texts), _shingles(texts))
+        return alike >= (CANONICAL_RESEMBLANCE if is_named else SAME_TITLE_RESEMBLANCE)
 
     def _enter(self, page_id: int, keys: list[int]) -> None:
+        """A band that is full stays so, or each page of a large site would meet every other."""
         self._db.executemany(
-            "INSERT OR IGNORE INTO bands VALUES (?, ?)", [(k, page_id) for k in keys]
+            "INSERT OR IGNORE INTO bands SELECT ?1, ?2"
+            f" WHERE (SELECT count(*) FROM bands WHERE band = ?1) < {RIVALS_A_BAND}",
+            [(key, page_id) for key in keys],
         )
 
     def _point(self, original: int, which: str, old: int) -> None:
@@ -72,12 +97,6 @@ class Duplicates:
         self._db.execute(sql, (original, old))
 
 
-def _repeats(page: Page, url: str, other: Row) -> bool:
-    """Pages made from one template can be very alike, so near is enough only with more to go on."""
-    same_title = page.title == other["title"]
-    if page.digest == other["digest"]:
-        return same_title or page.length >= TELLING_LENGTH
-    alike = resemblance(page.sketch, other["sketch"])
-    if page.canonical == other["url"] or other["canonical"] == url:
-        return alike >= CANONICAL_RESEMBLANCE
-    return same_title and alike >= SAME_TITLE_RESEMBLANCE
+@lru_cache(maxsize=64)
+def _shingles(texts: bytes | None) -> bytes:
+    return shingle_sketch(texts_of(texts)[0])

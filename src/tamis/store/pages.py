@@ -1,4 +1,4 @@
-"""Writing pages. A page, its links and its done mark go in one transaction, which the run commits."""
+"""Writing pages. A page, its links and its done mark go in one transaction of the run."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -97,8 +97,8 @@ class PageWriter:
             _STORE, (page_id, key, copy.url, site_of(copy.url), self.run, *origin, *state, *label)
         )
         db.execute(
-            "INSERT OR REPLACE INTO features VALUES (?, ?, ?, ?)",
-            (page_id, page.evidence, page.sketch, page.bag),
+            "INSERT OR REPLACE INTO features VALUES (?, ?, ?)",
+            (page_id, page.evidence, page.bag),
         )
         if page.forms is not None:
             db.execute("INSERT INTO forms VALUES (?, ?)", (version, as_json(page.forms)))

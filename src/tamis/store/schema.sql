@@ -71,9 +71,10 @@ CREATE TABLE contents (version INTEGER PRIMARY KEY, texts BLOB NOT NULL, body BL
 CREATE TABLE features (
     page INTEGER PRIMARY KEY,
     evidence BLOB NOT NULL,
-    sketch BLOB NOT NULL,
-    bag BLOB NOT NULL
+    bag BLOB NOT NULL,
+    sketch BLOB GENERATED ALWAYS AS (substr(bag, 1, 4 * min(96, length(bag) / 5)))
 );
+-- Keys under which a page can be found by its duplicates.
 CREATE TABLE bands (band INTEGER, page INTEGER, PRIMARY KEY (band, page)) WITHOUT ROWID;
 CREATE TABLE links (page INTEGER PRIMARY KEY, nofollow INTEGER NOT NULL, links BLOB NOT NULL);
 

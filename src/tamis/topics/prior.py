@@ -81,6 +81,8 @@ class Prior:
 
     def of_passages(self, texts: Sequence[str]) -> Floats:
         """Roughly the cosine of each short text with each topic, without making its vector."""
+        if not texts:
+            return np.zeros((0, len(self.names)), np.float32)
         found, owner = terms_of_each(texts)
         rows = positions(self.meanings.terms, found)
         lengths = self.lengths[rows]

@@ -3,8 +3,9 @@
 from dataclasses import asdict
 
 from tamis.content import html
+from tamis.content.document import Document
 from tamis.content.links import LinkCollector, Role
-from tamis.content.page import Page, digest
+from tamis.content.page import Page, add_terms, digest
 from tamis.content.reading import format_of, read
 from tamis.content.terms import Bag
 from tamis.net import sitemaps
@@ -15,40 +16,70 @@ from tamis.packing import squeeze
 from tamis.workers.messages import Listing, Result, Setup
 
 
-def analyse(result: Result, url: str, setup: Setup, is_listing: bool = False) -> None:
-    """Fill in the result of a request that succeeded. Whatever a page holds, this never raises."""
-    response = result.response
-    try:
-        coding = response.headers.get("content-encoding", "")
-        body = decode(response.body, coding, LARGEST_SITEMAP)  # A seed may be a sitemap too.
-        is_packed = len(body) > len(response.body)
-        if body.startswith(GZIP_MAGIC):
-            body, is_listing = decode(body, "gzip", LARGEST_SITEMAP), True
-        if is_listing or sitemaps.is_listing(body):
-            result.outcome, result.listing = Outcome.LISTING, _listing(body, url)
-        elif len(body) > LARGEST_DOCUMENT:
-            raise UnreadableError(Outcome.TOO_LARGE, f"over {LARGEST_DOCUMENT >> 20} MB")
-        else:
-            result.page, result.size = _page(body, url, response.headers, setup), len(body)
-            if not is_packed:
-                response.body, result.squeezed = squeeze(response.body), True
-    except UnreadableError as error:
-        result.outcome, result.detail = error.outcome, str(error)
-    except Exception as error:  # A parser's bug costs one page, not the crawl.
-        result.outcome, result.detail = Outcome.UNREADABLE, ascii(error)[:200]
-    if not result.page:
-        response.body = b""
+class Analysis:
+    """Reads responses one by one, and then does their arithmetic together, which is far cheaper."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._pages: list[Page] = []
+        self._documents: list[Document] = []
+
+    def add(
+        self, result: Result, url: str, is_listing: bool = False, with_contexts: bool = False
+    ) -> None:
+        """Fill in the result of a request that succeeded. No page can make this raise."""
+        response = result.response
+        try:
+            coding = response.headers.get("content-encoding", "")
+            body = decode(response.body, coding, LARGEST_SITEMAP)  # A seed may be a sitemap too.
+            is_packed = len(body) > len(response.body)
+            if body.startswith(GZIP_MAGIC):
+                body, is_listing = decode(body, "gzip", LARGEST_SITEMAP), True
+            if is_listing or sitemaps.is_listing(body):
+                result.outcome, result.listing = Outcome.LISTING, _listing(body, url)
+            elif len(body) > LARGEST_DOCUMENT:
+                raise UnreadableError(Outcome.TOO_LARGE, f"over {LARGEST_DOCUMENT >> 20} MB")
+            else:
+                result.page = self._page(body, url, response.headers, with_contexts)
+                result.size = len(body)
+                if not is_packed:
+                    response.body, result.squeezed = squeeze(response.body), True
+        except UnreadableError as error:
+            result.outcome, result.detail = error.outcome, str(error)
+        except Exception as error:  # A parser's bug costs one page, not the crawl.
+            result.outcome, result.detail = Outcome.UNREADABLE, ascii(error)[:200]
+        if not result.page:
+            response.body = b""
+
+    def finish(self) -> None:
+        """Give the pages their terms, and what the topics make of them."""
+        pages, documents, prior = self._pages, self._documents, self._setup.prior
+        if not pages:
+            return
+        add_terms(pages, documents)
+        if not prior:
+            return
+        evidence = prior.evidence([Bag.unpack(page.bag) for page in pages])
+        passages = [passage for document in documents for passage in document.contexts]
+        closeness, end = prior.of_passages(passages), 0
+        for page, document, packed in zip(pages, documents, evidence, strict=True):
+            start, end = end, end + len(document.contexts)
+            page.evidence, page.link_contexts = packed, closeness[start:end].tobytes()
+
+    def _page(self, body: bytes, url: str, headers: dict[str, str], with_contexts: bool) -> Page:
+        document = read(body, url, headers, with_contexts)
+        page = digest(document, url, self._setup.thorough_language)
+        if self._setup.with_forms and page.form_count:
+            page.forms = forms_in(body, url, headers)
+        self._pages.append(page)
+        self._documents.append(document)
+        return page
 
 
-def _page(body: bytes, url: str, headers: dict[str, str], setup: Setup) -> Page:
-    document = read(body, url, headers, with_contexts=setup.prior is not None)
-    page = digest(document, url, setup.thorough_language)
-    if setup.prior:
-        (page.evidence,) = setup.prior.evidence([Bag.unpack(page.bag)])
-        page.link_contexts = setup.prior.of_passages(document.contexts).tobytes()
-    if setup.with_forms and page.form_count:
-        page.forms = forms_in(body, url, headers)
-    return page
+def analyse(result: Result, url: str, setup: Setup) -> None:
+    """The `Analysis` of one response alone."""
+    (analysis := Analysis(setup)).add(result, url)
+    analysis.finish()
 
 
 def forms_in(body: bytes, url: str, headers: dict[str, str]) -> list[dict[str, object]]:

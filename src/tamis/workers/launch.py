@@ -31,12 +31,12 @@ class Launcher(Protocol):
     def launch(self) -> Line: ...
 
 
-def python_module(module: str, *args: str, keep: tuple[int, ...] = ()) -> subprocess.Popen[bytes]:
+def python_module(module: str, *args: str, keep: tuple[int, ...] = (), stdin: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
     """Run a module of Tamis in a new interpreter. The user's script is never imported again."""
     path = os.pathsep.join(filter(None, sys.path[1:] + sys.path[:1]))
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *args],
-        stdin=subprocess.DEVNULL,
+        stdin=stdin,
         stdout=subprocess.DEVNULL,
         pass_fds=keep,
         env=os.environ | ONE_THREAD | {"PYTHONPATH": path},

@@ -39,10 +39,13 @@ class Setup:
 
 @dataclass(slots=True)
 class Task:
+    """`with_contexts` asks for the words around each of a page's links to be weighed."""
+
     id: int
     kind: Kind
     request: Request | None = None
     payload: Any = None
+    with_contexts: bool = False
 
 
 @dataclass(slots=True)
@@ -84,7 +87,7 @@ class Machine:
 
 
 class Channel:
-    """Whole messages over a socket, without ever blocking, so that neither end can jam the other."""
+    """Whole messages over a socket, never blocking, so that neither end can jam the other."""
 
     def __init__(self, sock: socket.socket) -> None:
         self.socket = sock

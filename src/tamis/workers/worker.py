@@ -19,14 +19,14 @@ from tamis.net.http import Response
 from tamis.net.robots import robots_text
 from tamis.net.urls import host_of
 from tamis.outcomes import Outcome
-from tamis.workers.analysis import analyse
+from tamis.workers.analysis import Analysis
 from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
 
 if TYPE_CHECKING:
     from tamis.workers.browser import Browser
 
 HEARTBEAT_SECONDS = 1.0
-BATCH_SECONDS = 0.015
+BATCH_SECONDS = 0.025
 
 
 def serve(sock: socket.socket) -> None:
@@ -54,13 +54,13 @@ class Worker:
         self._channel.flush()
         for message in self._channel.receive():
             self._take(message)
-        results, deadline = [], (now := time.monotonic()) + BATCH_SECONDS
-        while self._ready and (began := now) < deadline:
-            results.append(self._finish(*self._ready.popleft()))
-            results[-1].work = (now := time.monotonic()) - began
-        if results or now > self._last_sent + HEARTBEAT_SECONDS:
+        results, analysis, began = [], Analysis(self._setup), time.monotonic()
+        while self._ready and time.monotonic() < began + BATCH_SECONDS:
+            results.append(self._finish(analysis, *self._ready.popleft()))
+        analysis.finish()
+        if (now := time.monotonic()) > self._last_sent + HEARTBEAT_SECONDS or results:
             for result in results:
-                result.age = now - result.response.sent_at
+                result.age, result.work = now - result.response.sent_at, (now - began) / len(results)
             self._channel.send(results)
             self._last_sent = now
 
@@ -94,23 +94,23 @@ class Worker:
             response = Response(failure=Outcome.NO_SUCH_HOST, detail=str(error))
         self._arrived(task, response)
 
-    def _finish(self, task: Task, response: Response) -> Result:
+    def _finish(self, analysis: Analysis, task: Task, response: Response) -> Result:
         result = Result(task.id, response.outcome, response, response.detail)
         if task.kind is Kind.ADDRESS:
             self._lookups -= 1
         elif task.kind is Kind.MAP and self._setup.mapper:
             result.outcome, result.payload = Outcome.STORED, self._setup.mapper(task.payload)
         elif task.kind is Kind.RENDER:
-            self._render(task, result)
+            self._render(analysis, task, result)
         elif result.outcome is not Outcome.STORED or not task.request:
             response.body = b""
         elif task.kind in (Kind.PAGE, Kind.LISTING):
-            analyse(result, task.payload, self._setup, task.kind is Kind.LISTING)
+            analysis.add(result, task.payload, task.kind is Kind.LISTING, task.with_contexts)
         else:
             _unpack(task.kind, result)
         return result
 
-    def _render(self, task: Task, result: Result) -> None:
+    def _render(self, analysis: Analysis, task: Task, result: Result) -> None:
         from tamis.workers.browser import Browser
 
         self._browser = self._browser or Browser(self._setup.user_agent)
@@ -122,7 +122,7 @@ class Worker:
         result.response = replace(result.response, status=200, headers=headers, body=markup)
         result.outcome = Outcome.STORED if markup else Outcome.UNREADABLE
         if markup:
-            analyse(result, url, self._setup)
+            analysis.add(result, url)
 
 
 def _unpack(kind: Kind, result: Result) -> None:
