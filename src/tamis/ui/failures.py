@@ -12,6 +12,9 @@ from tamis.ui.templating import render
 
 EXPECTED = (TamisError, HTTPException, RequestValidationError)
 
+# These pages fill their controls from the query, so they can show a failure with what was typed.
+_WITH_CONTROLS = ("search", "page", "forms", "rank", "clusters", "changes", "export")
+
 
 class NoCollectionError(TamisError):
     """Nothing has been crawled into the folder yet."""
@@ -27,7 +30,6 @@ def status_of(error: Exception) -> int:
 
 
 def explain(request: Request, error: Exception) -> Response:
-    """A route is named for its template, whose controls then show again what was typed."""
     status, message = status_of(error), _message(error)
     if request.scope["path"].startswith(("/api/", "/openapi.json")):
         challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
@@ -36,8 +38,9 @@ def explain(request: Request, error: Exception) -> Response:
         return render(request, "welcome")
     if status == 401:
         return render(request, "login", status)
-    template = "failure" if isinstance(error, HTTPException) else request.scope["route"].name
-    return render(request, template, status, error=message)
+    section = request.scope["path"].strip("/").partition("/")[0]
+    has_controls = section in _WITH_CONTROLS and not isinstance(error, HTTPException)
+    return render(request, section if has_controls else "failure", status, error=message)
 
 
 def _message(error: Exception) -> str:

@@ -6,7 +6,7 @@ Each runs in a child process, where it cannot hold the interpreter's lock agains
 import subprocess
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -43,7 +43,8 @@ class Runner:
 
     @property
     def progress(self) -> Progress:
-        return self._run.progress if self._run else Progress()
+        """A copy, so that one page shows one moment."""
+        return replace(run.progress) if (run := self._run) else Progress()
 
     def start(self, command: str, options: dict[str, Any], uploads: Uploads) -> None:
         """Wait for the first report, so that a run that cannot begin raises its reason here."""

@@ -1,4 +1,4 @@
-"""The JSON API. The pages get their data from these same functions."""
+"""The JSON API, for programs. It serves the same records that the pages show."""
 
 from dataclasses import dataclass
 from typing import Any

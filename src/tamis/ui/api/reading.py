@@ -16,7 +16,7 @@ from tamis.insight.teaching import Lesson, Precision
 from tamis.insight.why import Explanation, PageView
 from tamis.search.searching import Results
 from tamis.store.reader import StoredPage
-from tamis.ui.parameters import MOST_ROWS, Address, Existing, Filtered, Rows, Windowed
+from tamis.ui.parameters import MOST_ROWS, Address, Existing, Filtered, Rows, RunNumber, Windowed
 
 router = APIRouter()
 
@@ -125,7 +125,7 @@ def changes(
     collection: Existing,
     window: Windowed,
     since: Annotated[str | None, Query(description="A date, a time, or an age like 7d.")] = None,
-    run: Annotated[int | None, Query(ge=1, le=10**12, description="Only this run's.")] = None,
+    run: RunNumber = None,
 ) -> Rows[Change]:
     """The changed, new and gone pages that refreshes have found, newest first."""
     newest = deque(collection.changes(since=since, run=run), window.offset + window.limit + 1)

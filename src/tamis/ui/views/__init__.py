@@ -1,4 +1,4 @@
-"""The pages. Each route is named for the template that shows it, and that shows its failures."""
+"""The pages, for people."""
 
 from tamis.ui.views import crawling, downloads, login, looking, reference, teaching
 

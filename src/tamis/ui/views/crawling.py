@@ -25,14 +25,14 @@ router = APIRouter()
 
 
 def _add_form(command: Command) -> None:
-    @router.get(f"/{command}", name="failure")
+    @router.get(f"/{command}")
     def show(request: Request, runner: Running) -> Response:
         typed = request.app.state.typed.get(command, {})
         if not runner.progress.error:
             typed = {name: text for name, text in typed.items() if name in OFFERED_AGAIN}
         return _form(request, command, typed)
 
-    @router.post(f"/{command}", name="failure")
+    @router.post(f"/{command}")
     def start(request: Request, runner: Running, form: Sent) -> Response:
         typed, uploads = run_form.typed_in(command, form), Uploads()
         try:
@@ -50,13 +50,13 @@ for _command in run_form.OPTIONS:
     _add_form(_command)
 
 
-@router.get("/progress", name="failure")
+@router.get("/progress")
 def progress(request: Request) -> Response:
     """The part of the page that is fetched again while a run goes on."""
     return render(request, "progress", successes=SUCCESSES)
 
 
-@router.post("/stop", name="failure")
+@router.post("/stop")
 def stop(runner: Running) -> Response:
     runner.stop()
     return RedirectResponse(f"/{runner.progress.command or 'crawl'}", 303)

@@ -17,7 +17,7 @@ from tamis.graph.ranking import RankedSite
 from tamis.insight.pending import Pending
 from tamis.search.searching import Hit
 from tamis.ui.api import reading
-from tamis.ui.parameters import MOST_ROWS, Existing, Filtered
+from tamis.ui.parameters import MOST_ROWS, Existing, Filtered, RunNumber
 from tamis.ui.templating import render
 
 router = APIRouter()
@@ -50,7 +50,7 @@ def export(request: Request, _: Existing) -> Response:
     return render(request, "export")
 
 
-@router.get("/export/download", name="export")
+@router.get("/export/download")
 def pages(
     collection: Existing,
     filters: Filtered,
@@ -80,31 +80,33 @@ def pages(
     return _attachment(both)
 
 
-@router.get("/export/pending", name="export")
+@router.get("/export/pending")
 def pending(collection: Existing, table: Tabled) -> Response:
     return table.of("pending", collection.pending(), Pending)
 
 
-@router.get("/search/download", name="search")
+@router.get("/search/download")
 def hits(collection: Existing, filters: Filtered, table: Tabled, q: str = "") -> Response:
     return table.of("search", collection.results(q, filters, MOST_ROWS, facets=False).hits, Hit)
 
 
-@router.get("/forms/download", name="forms")
+@router.get("/forms/download")
 def forms(
     collection: Existing, table: Tabled, all: bool = False, structured: bool = False
 ) -> Response:
     return table.of("forms", collection.forms(all=all, structured=structured), FoundForm)
 
 
-@router.get("/rank/download", name="rank")
+@router.get("/rank/download")
 def ranks(found: Annotated[reading.Ranks, Depends(reading.rank)], table: Tabled) -> Response:
     return table.of("ranks", found.rows, type(found.rows[0]) if found.rows else RankedSite)
 
 
-@router.get("/changes/download", name="changes")
-def changes(collection: Existing, table: Tabled, since: str | None = None) -> Response:
-    return table.of("changes", collection.changes(since=since), Change)
+@router.get("/changes/download")
+def changes(
+    collection: Existing, table: Tabled, since: str | None = None, run: RunNumber = None
+) -> Response:
+    return table.of("changes", collection.changes(since=since, run=run), Change)
 
 
 def _attachment(path: Path) -> Response:

@@ -15,7 +15,7 @@ def login(request: Request) -> Response:
     return render(request, "login") if request.app.state.lock else RedirectResponse("/", 303)
 
 
-@router.post("/login", name="login")
+@router.post("/login")
 async def enter(request: Request) -> Response:
     """Anyone can reach this, so it takes no files and little text."""
     form = await request.form(max_files=0, max_fields=1, max_part_size=LONGEST_FORM)

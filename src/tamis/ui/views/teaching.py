@@ -25,7 +25,7 @@ _LESSON = pydantic.TypeAdapter(Lesson)
 router = APIRouter()
 
 
-@router.get("/teach", name="failure")
+@router.get("/teach")
 def teach(
     request: Request,
     collection: Existing,
@@ -36,7 +36,7 @@ def teach(
     return _round(request, collection, lessons, at_random, taught=taught)
 
 
-@router.post("/teach", name="failure")
+@router.post("/teach")
 def answer(request: Request, collection: Existing, form: Sent, at_random: bool = False) -> Response:
     lessons = _lessons_in(form)
     answers = {
@@ -53,7 +53,7 @@ def answer(request: Request, collection: Existing, form: Sent, at_random: bool =
         return _round(request, collection, lessons, at_random, error, answers=answers)
 
 
-@router.post("/teach/file", name="failure")
+@router.post("/teach/file")
 def upload(request: Request, collection: Existing, form: Sent) -> Response:
     at_random = "at_random" in form
     try:
