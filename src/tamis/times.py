@@ -28,8 +28,8 @@ def moment(when: When) -> float:
     if isinstance(when, int | float):
         return float(when)
     try:
-        if isinstance(when, str) and when.strip()[-1:].lower() in tuple("smhdw"):
-            return time.time() - duration(when)
+        if isinstance(when, str) and when.strip().lower().endswith((*"smhdw", "min")):
+            return max(0.0, time.time() - duration(when))
         at = datetime.fromisoformat(when.strip()) if isinstance(when, str) else when
     except ValueError as error:
         raise UsageError(

@@ -6,14 +6,15 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints, Mask
 from tamis.fresh.stock import Stock
-from tamis.store.database import Database
+from tamis.outcomes import Outcome
+from tamis.store.database import Database, as_json
 from tamis.times import DAY
 
 FALSE_CLAIMS = 3
 WORTH_A_REQUEST = 10  # Pages that a listing must speak for, to be read in every round.
 
 _LISTINGS = """
-    SELECT p.id, p.url, p.depth, p.checked_at, l.true_claims, l.false_claims,
+    SELECT p.id, p.url, p.depth, p.checked_at, l.true_claims, l.false_claims, p.outcome = ?,
         (SELECT coalesce(max(at) FILTER (WHERE new_links), min(since), p.checked_at)
             FROM checks WHERE page = p.id)
     FROM listings l JOIN pages p ON p.id = l.page
@@ -21,6 +22,7 @@ _LISTINGS = """
 _CLAIMS = """
     SELECT key, listing, modified, noticed_at FROM claims WHERE listing = coalesce(?, listing)
 """
+_FORGET = "DELETE FROM claims WHERE listing = ? AND key NOT IN (SELECT value FROM json_each(?))"
 
 
 @dataclass
@@ -31,11 +33,13 @@ class Listing:
     read_at: float
     true_claims: int
     false_claims: int
+    has_answered: bool
     yielded_at: float
 
     @property
     def is_trusted(self) -> bool:
-        return self.false_claims < FALSE_CLAIMS or self.true_claims > 2 * self.false_claims
+        is_truthful = self.false_claims < FALSE_CLAIMS or self.true_claims > 2 * self.false_claims
+        return self.has_answered and is_truthful
 
 
 class Claims:
@@ -43,13 +47,22 @@ class Claims:
 
     def __init__(self, db: Database, stock: Stock) -> None:
         self._db, self._stock = db, stock
-        self.listings = {row[0]: Listing(*row) for row in db.execute(_LISTINGS)}
+        self.listings = {row[0]: Listing(*row) for row in db.execute(_LISTINGS, (Outcome.LISTING,))}
         self.listing: Ints = np.zeros(len(stock), int)
         self.changed: Mask = np.zeros(len(stock), bool)
         self._modified: Floats = np.zeros(len(stock))
-        self.load()
+        self._load()
 
-    def load(self, listing: int | None = None) -> None:
+    def reread(self, listing: Listing, keys: Ints | None, now: float) -> None:
+        """A listing speaks only for the `keys` that it holds now, and for none if it has failed."""
+        listing.read_at, listing.has_answered = now, keys is not None
+        spoken_for = self.listing == listing.id
+        self.listing[spoken_for], self.changed[spoken_for] = 0, False
+        if keys is not None:
+            self._db.execute(_FORGET, (listing.id, as_json(keys.tolist())))
+            self._load(listing.id)
+
+    def _load(self, listing: int | None = None) -> None:
         """A date may lack its time of day, so one that has moved counts even a day behind."""
         rows = np.fromiter(map(tuple, self._db.execute(_CLAIMS, (listing,))), "i8, i8, f8, f8")
         places = self._stock.places(rows["f0"])

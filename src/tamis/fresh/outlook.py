@@ -5,7 +5,7 @@ import numpy as np
 from tamis.arrays import Floats, positions
 from tamis.fresh.forecast import SAMPLE, Forecast
 from tamis.fresh.listings import Claims
-from tamis.fresh.rates import ChangeModel, Groups, Looks, gain
+from tamis.fresh.rates import ROUNDS_TO_FORECAST, ROUNDS_TO_RANK, ChangeModel, Groups, Looks, gain
 from tamis.fresh.stock import RECENT_CHECKS, Stock
 from tamis.store.database import Database
 
@@ -44,7 +44,7 @@ class Outlook:
 
     def gains(self) -> tuple[Floats, Floats]:
         """Each page's chance of being stale, and the worth of looking at it now."""
-        staleness, rates = self._believe()
+        staleness, rates = self._believe(ROUNDS_TO_RANK)
         stock = self.stock
         won = gain(staleness, rates) * stock.worth * AFTER_A_FAILURE**stock.failures
         # A gain levels off, so waiting must count for something too, or a page could starve.
@@ -52,13 +52,13 @@ class Outlook:
         return staleness, won + WAITING_WORTH * waited
 
     def save_forecast(self) -> None:
-        staleness, rates = self._believe()
+        staleness, rates = self._believe(ROUNDS_TO_FORECAST)
         kept = np.flatnonzero(self.stock.kept)
         sample = kept[:: 1 + len(kept) // SAMPLE]
         points = list(zip((1 - staleness[sample]).tolist(), rates[sample].tolist(), strict=True))
         Forecast(self._now, int(self.stock.ids.max(initial=0)), len(kept), points).save(self._db)
 
-    def _believe(self) -> tuple[Floats, Floats]:
+    def _believe(self, rounds: int) -> tuple[Floats, Floats]:
         """A trusted listing's word counts as a look, or its pages would seem always to change."""
         stock, claimed = self.stock, self.claims.changed
         read_at, right = self.claims.vouched()
@@ -69,7 +69,8 @@ class Outlook:
         hearsay = np.column_stack([told, stock.checked_at[told], read_at[told], claimed[told]])
         page, since, at, changed = np.vstack([*self._looks, hearsay]).T
         looks = Looks(page.astype(int), since, at, changed > 0)
-        model = ChangeModel(Groups(stock.site_index, stock.directory_index), looks, self._edges)
+        groups = Groups(stock.site_index, stock.directory_index)
+        model = ChangeModel(groups, looks, self._edges, rounds)
         staleness = model.staleness(stock.checked_at)
         if len(told):
             unclaimed = np.maximum(model.staleness(read_at), DOUBT * staleness)

@@ -11,6 +11,7 @@ from tamis.store import database
 from tamis.store.database import Database, as_json
 
 EXAMPLES = 5
+REINDEXED_SHARE = 0.2
 PAGES_A_COMMIT = 2000
 
 _PAGES = "(SELECT value FROM json_each(?))"
@@ -39,9 +40,11 @@ def prune(folder: Path, keep: int, dry_run: bool) -> Pruning:
         examples = [db.one("SELECT url FROM pages WHERE id = ?", page) for page in ids[:EXAMPLES]]
         if not dry_run:
             _drop(db, ids[::-1])
+    kept = int(stock.kept[losers].sum())
     if not dry_run:
-        update_index(folder)
-    return Pruning(len(ids), int(stock.kept[losers].sum()), int(size), examples)
+        # The index only marks what is deleted, so its space comes back by building it again.
+        update_index(folder, anew=kept > REINDEXED_SHARE * stock.kept.sum())
+    return Pruning(len(ids), kept, int(size), examples)
 
 
 def _drop(db: Database, ids: list[int]) -> None:

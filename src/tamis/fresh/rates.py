@@ -26,7 +26,8 @@ BURST_CHANCES = np.array([0.85, 0.08, 0.04, 0.015, 0.007, 0.008])  # In a period
 LARGE_BURST = 0.3
 KINSHIP = 0.7
 MOST_CLUSTERED = 500
-ROUNDS = 6
+# A short fit orders pages well, but gives bursts the credit for a site that changes steadily.
+ROUNDS_TO_RANK, ROUNDS_TO_FORECAST = 6, 24
 SLOWEST_DECAY = 0.01 / DAY
 
 
@@ -51,7 +52,7 @@ class Groups:
 class ChangeModel:
     """`edges` are the rising times that part the periods; the last is now. Rates are a second."""
 
-    def __init__(self, groups: Groups, looks: Looks, edges: Floats) -> None:
+    def __init__(self, groups: Groups, looks: Looks, edges: Floats, rounds: int) -> None:
         self._groups, self._looks, self._edges = groups, looks, edges
         watched, self._look_row = np.unique(groups.site[looks.page], return_inverse=True)
         self._row = np.full(groups.site.max(initial=0) + 1, len(watched))
@@ -68,7 +69,7 @@ class ChangeModel:
         look, period = np.nonzero(covered & ~looks.changed[:, None])
         self._quiet = self._tally(look, period)
         self._suspects = np.nonzero(covered & looks.changed[:, None])
-        for _ in range(ROUNDS if len(looks.page) else 0):
+        for _ in range(rounds if len(looks.page) else 0):
             self._improve()
 
     def staleness(self, since: Floats) -> Floats:

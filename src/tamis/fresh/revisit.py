@@ -28,6 +28,8 @@ NEW_PAGES_UNBUDGETED = 1000
 CARRIED_LINKS = 5000
 DUE_CHANCE = 0.01
 
+_CONFIRM = "UPDATE pages SET checked_at = ?, misses = 0, failures = 0 WHERE id = ?"
+_FAIL = "UPDATE pages SET failures = min(failures + 1, 9) WHERE id = ?"
 _MISS = """
     UPDATE pages SET misses = misses + 1, checked_at = ?, outcome = iif(misses, 'gone', outcome)
     WHERE id = ?
@@ -46,7 +48,7 @@ class Revisit(Harvest):
         self.outlook = Outlook(run.db, self._began)
         stock = self.outlook.stock
         self._open = np.ones(len(stock), bool) if budget else stock.kept.copy()
-        due = self.outlook.claims.due(self._began) if budget else []
+        due = self.outlook.claims.due(self._began) if budget and budget > 1 else []
         self._listings = due[: max(1, round(LISTING_SHARE * (budget or 0)))]
         self._reading: dict[Lease, Listing] = {}
         self._looking: dict[Lease, tuple[int, Row]] = {}
@@ -59,6 +61,7 @@ class Revisit(Harvest):
             run.report.budget = 4 * int(self._open.sum()) + NEW_PAGES_UNBUDGETED
         for url, depth, parent in run.db.setting("new links") or ():
             self.offer(Source(Links.of([url]), parent, depth=depth - 1))
+        run.before_commit.append(self._carry_links)
 
     def window(self, remaining: int) -> int:
         return self._stride if self._budget else super().window(remaining) + self._stride
@@ -75,19 +78,15 @@ class Revisit(Harvest):
         self._run.report.pending = self._planned + len(self.frontier)
         if self._listings:
             listing = self._listings.pop(0)
-            self._reading[lease := Lease(listing.url, Kind.LISTING, Origin(listing.depth))] = (
-                listing
-            )
+            lease = Lease(listing.url, Kind.LISTING, Origin(listing.depth))
+            self._reading[lease] = listing
             return lease
         if self._reading and time.time() < self._began + LISTING_SECONDS:
             return None
         if self._learned >= self._stride or (self._learned and not self._planned):
             self._replan(remaining)
-        if (
-            len(self.frontier)
-            and self._may_take_new()
-            and (new := super().take(gate, remaining, now))
-        ):
+        has_new = len(self.frontier) and self._may_take_new()
+        if has_new and (new := super().take(gate, remaining, now)):
             self._new_taken += 1
             return new
         return self._take_old(gate, now)
@@ -106,9 +105,8 @@ class Revisit(Harvest):
             )
         super().settle([v for v in visits if v.lease not in self._looking or self._compare(v)])
         for listing, (_, result) in listings:
-            if result.listing:
-                listing.read_at = time.time()
-                self.outlook.claims.load(listing.id)
+            keys = Links(result.listing.links).keys if result.listing else None
+            self.outlook.claims.reread(listing, keys, time.time())
             self._learned = self._stride
         self._learned += len(visits)
         self._old_links.clear()
@@ -132,12 +130,15 @@ class Revisit(Harvest):
         return new_links
 
     def finish(self) -> None:
+        self.outlook.save_forecast()
+
+    def _carry_links(self) -> None:
+        """They commit with the pages that hold them, which will not show them as new again."""
         frontier = self.frontier
         slots = frontier.best_first(np.flatnonzero(frontier.state))
         slots = slots[frontier.links["role"][slots] != Role.LISTING][:CARRIED_LINKS].tolist()
         left = [(frontier.urls[s], *frontier.links[["depth", "parent"]][s].item()) for s in slots]
         self._db.save_setting("new links", left)
-        self.outlook.save_forecast()
 
     def _may_take_new(self) -> bool:
         if not self._budget:
@@ -189,7 +190,7 @@ class Revisit(Harvest):
         return None
 
     def _compare(self, visit: Visit) -> bool:
-        """Note what a look has found. True if the answer is a page to store."""
+        """Note what a look has found. True if it is still to be recorded, as a crawl would."""
         (lease, result), db = visit, self._db
         place, old = self._looking.pop(lease)
         verdict = verdict_on(db, old, visit)
@@ -199,25 +200,24 @@ class Revisit(Harvest):
             if old["outcome"] != Outcome.GONE:
                 self._old_links[lease] = old["links"]
             return True
+        if verdict is Verdict.UNKNOWN:
+            db.execute(_FAIL, (old["id"],))
+            if result.page:
+                result.outcome, result.detail = Outcome.SERVER_ERROR, "an error page that says 200"
+            result.page = result.listing = None
+            return True
         if verdict is Verdict.SAME:
             self.outlook.note(place, False)
             keep_validators(db, old, result.response.headers)
-            db.execute(
-                "UPDATE pages SET checked_at = ?, misses = 0, failures = 0 WHERE id = ?",
-                (time.time(), old["id"]),
-            )
+            db.execute(_CONFIRM, (time.time(), old["id"]))
             self._since[lease] = old["checked_at"]
             self._log(old["id"], lease, None)
-        elif verdict is Verdict.MISSING:
-            self._miss(old, lease)
         else:
-            db.execute(
-                "UPDATE pages SET failures = min(failures + 1, 9) WHERE id = ?", (old["id"],)
-            )
+            self._miss(old, lease)
         if lease.url != old["url"]:
             return True
-        outcome = {Verdict.SAME: Outcome.UNCHANGED, Verdict.MISSING: Outcome.NOT_FOUND}.get(verdict)
-        self._run.report.outcomes[outcome or result.outcome] += 1
+        outcome = Outcome.UNCHANGED if verdict is Verdict.SAME else Outcome.NOT_FOUND
+        self._run.report.outcomes[outcome] += 1
         self.frontier.drop(self._held_by(lease))
         return False
 

@@ -18,37 +18,44 @@ _ADVERTS = ",".join(
         *(f"[{a}^={n} i]" for a in ("class", "id") for n in ("ad-", "ad_", "ads-")),
     ]
 )
-_DATE_PART = re.compile(
-    r"\d[\d,.]*|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
-    r"[a-z]{0,6}\b|\b(?:[ap]m|utc|gmt)\b",
+_DATE_PART = (
+    r"(?:\d[\d,.]*+(?:st|nd|rd|th|ms|s|[TZ]|[ap]m)?|\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?"
+    r"|apr(?:il)?|may|june?|july?|aug(?:ust)?|sept?(?:ember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?"
+    r"|mon|tue|wed|thu|fri|sat|sun|(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day"
+    r"|[ap]m|utc|gmt|on|at|in|is|of)\b)"
+)
+_DATE = re.compile(rf"(?:{_DATE_PART}\W{{0,3}}+)++", re.IGNORECASE)
+# A time of day has two digits for its hour, or a date or am or pm beside it. A duration has not.
+_TIME_OF_DAY = re.compile(r"\d\d:\d\d:\d\d|\d{4}.{1,5}\d:\d\d:\d\d|:\d\d:\d\d ?[aApP][mM]")
+_STAMP_LABEL = re.compile(
+    r"\W*(?:(?:(?:this )?page )?(?:was )?(?:last )?(?:generated|rendered|served|retrieved|loaded"
+    r"|cached|updated?|modified|edited)(?: by \S+)?|today|(?:current|server|local) (?:date|time)"
+    r"|آخر تحديث)\W*",
     re.IGNORECASE,
 )
-_STAMP_LINE = re.compile(
-    r"\W*(?:(?:this )?page |last )?(?:generated|rendered|served|retrieved|loaded|cached|updated"
-    r"|modified|today is|(?:current|server|local) (?:date|time))\b|\W*آخر تحديث",
-    re.IGNORECASE,
-)
-_INLINE = re.compile(
-    r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d[\d.]*"
-    r"|\b\d+ (?:second|minute|hour|day|week|month)s? ago"
+_COUNT = r"\d[\d,.]{0,15}(?:[km]\b)?"
+_COUNTERS = re.compile(
+    r"\b(?:\d+|an?) (?:second|minute|hour|day|week|month|year)s? ago"
     r"|\b(?:visitors?|visits|(?:page ?)?views|viewed|hits)\W{1,3}"
-    r"(?:(?:no|number|count(?:er)?)\W{1,3})?\d[\d,.]*"
-    r"|\b\d[\d,.]{0,15} (?:(?:page ?)?views|visits|(?:visitors|users|people) online)"
-    r"|(?:الزوار|المشاهدات|الزيارات)\W{1,3}\d[\d,.]*",
+    rf"(?:(?:no|number|count(?:er)?|today|online)\W{{1,3}})?{_COUNT}"
+    rf"|\b{_COUNT} (?:(?:page ?)?views?|visits|(?:visitors|users|people) (?:online|today|so far))\b"
+    rf"|^{_COUNT} (?:visitors|hits)\W*$|(?:الزوار|المشاهدات|الزيارات)\W{{1,3}}{_COUNT}",
     re.IGNORECASE,
 )
 
 
 def differs(old: Body, new: Body, url: str) -> bool:
-    return _substance(old, url) != _substance(new, url)
+    (before, old_rest), (after, new_rest) = _substance(old, url), _substance(new, url)
+    if old_rest != new_rest or len(before) != len(after):
+        return True
+    return any(a != b and _steady(a) != _steady(b) for a, b in zip(before, after, strict=True))
 
 
-def _substance(body: Body, url: str) -> tuple[list[str], set[int], set[str]]:
+def _substance(body: Body, url: str) -> tuple[list[str], object]:
+    """The lines of the title and the main text, and the links and robots rules."""
     document = _without_adverts(body, url)
-    lines = [
-        _steady(line) for line in (document.title, *document.text.splitlines()) if line.strip()
-    ]
-    return lines, set(Links(document.links).keys.tolist()), document.robots
+    lines = [line for line in (document.title, *document.text.splitlines()) if line.strip()]
+    return lines, (set(Links(document.links).keys.tolist()), document.robots)
 
 
 def _without_adverts(body: Body, url: str) -> Document:
@@ -63,7 +70,11 @@ def _without_adverts(body: Body, url: str) -> Document:
 
 
 def _steady(line: str) -> str:
-    line = " ".join(line.split())
-    if len(line) <= SHORT_LINE and (_STAMP_LINE.match(line) or re.search(r"\d:\d\d:\d\d", line)):
-        return _DATE_PART.sub("", line)
-    return _INLINE.sub("", line)
+    """The line without its counters and timestamps. Its other numbers and dates stay."""
+
+    def unless_stamp(date: re.Match[str]) -> str:
+        is_labelled = date.start() < SHORT_LINE and _STAMP_LABEL.fullmatch(line, 0, date.start())
+        return "" if is_labelled or _TIME_OF_DAY.search(date[0]) else date[0]
+
+    line = _COUNTERS.sub("", " ".join(line.split()))
+    return _DATE.sub(unless_stamp, line)

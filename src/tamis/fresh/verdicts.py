@@ -1,5 +1,6 @@
 """What an answer means for a page that is already stored. Only a good page replaces a good copy."""
 
+import re
 from enum import Enum, auto
 from sqlite3 import Row
 
@@ -11,11 +12,20 @@ from tamis.content.page import Page
 from tamis.crawl.lease import Visit
 from tamis.fresh.sameness import differs
 from tamis.outcomes import Flaw, Outcome
-from tamis.packing import unsqueeze
+from tamis.packing import texts_of, unsqueeze
 from tamis.store.database import Database, as_json
 from tamis.store.reader import Body, body_of
 
 UNRELATED = 0.2
+SHORT_NOTICE = 500
+
+_OUTAGE = re.compile(
+    r"(?:for|under|scheduled) maintenance|maintenance mode|(?:service|temporarily) unavailable"
+    r"|database (?:connection|error)|(?:server|fatal|unexpected) error|an error (?:has )?occurred"
+    r"|something went wrong|bad gateway|too many requests|access denied|just a moment|captcha"
+    r"|are (?:a )?human|checking your browser|تحت الصيانة",
+    re.IGNORECASE,
+)
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 STORED = """
@@ -60,25 +70,29 @@ def verdict_on(db: Database, old: Row, visit: Visit) -> Verdict:
         return Verdict.MISSING
     if result.outcome is Outcome.UNCHANGED:
         return Verdict.SAME
-    if not (page := result.page):
+    if not (page := result.page) or _is_outage(old, page):
         return Verdict.UNKNOWN
     if _stands_in(db, old, page):
         return Verdict.MISSING
-    if old["outcome"] == Outcome.GONE or (page.flaw is Flaw.NOINDEX) != (
-        old["flaw"] == Flaw.NOINDEX
-    ):
+    was_hidden = old["flaw"] == Flaw.NOINDEX
+    if old["outcome"] == Outcome.GONE or (page.flaw is Flaw.NOINDEX) != was_hidden:
         return Verdict.CHANGED
     same_links = Links(page.links).keys.tobytes() == Links(old["links"]).keys.tobytes()
-    if same_links and (page.digest, page.title, page.nofollow) == (
-        old["digest"],
-        old["title"],
-        old["nofollow"],
-    ):
+    same_text = page.digest == old["digest"] and page.title == old["title"]
+    if same_links and same_text and page.nofollow == old["nofollow"]:
         return Verdict.SAME
     response = result.response
     body = Body(response.headers, unsqueeze(response.body) if result.squeezed else response.body)
     before = body_of(db, old["version"])
     return Verdict.CHANGED if not before or differs(before, body, lease.url) else Verdict.SAME
+
+
+def _is_outage(old: Row, page: Page) -> bool:
+    """An error page that answers 200. It tells nothing of the page that it covers."""
+    if page.length > SHORT_NOTICE or page.is_notice:
+        return False
+    says_so = _OUTAGE.search(f"{page.title} {texts_of(page.texts)[0]}")
+    return bool(says_so) and resemblance(page.sketch, old["sketch"]) < UNRELATED
 
 
 def _stands_in(db: Database, old: Row, page: Page) -> bool:
