@@ -12,7 +12,8 @@ from tamis.crawl.report import Report, Stop
 from tamis.crawl.run import COMMIT_SECONDS, LEAST_FREE_BYTES
 from tamis.crawl.setup import labeller_for
 from tamis.errors import TamisError, UsageError
-from tamis.inputs.documents import Item, read_items, require
+from tamis.inputs.documents import read_items, require
+from tamis.inputs.items import Item
 from tamis.net.coding import UnreadableError
 from tamis.net.http import Response
 from tamis.net.urls import key_of

@@ -11,7 +11,8 @@ from typing import Generic, TypeVar
 
 from tamis.corpus.batching import batches
 from tamis.errors import TamisError
-from tamis.inputs.documents import Item, files_in, is_archive
+from tamis.inputs.documents import files_in, is_archive
+from tamis.inputs.items import Item
 from tamis.net.coding import UnreadableError
 from tamis.outcomes import Outcome
 from tamis.workers.crew import Crew

@@ -65,7 +65,11 @@ def _cell(value: Any) -> str:
     if value is None or isinstance(value, int | float):
         return "" if value is None else str(value)
     text = value if isinstance(value, str) else orjson.dumps(value, option=_JSON).decode()
-    text = text.replace("\0", "")
+    return inert(text.replace("\0", ""))
+
+
+def inert(text: str) -> str:
+    """A cell that a spreadsheet will not run as a formula."""
     return f"'{text}" if text.lstrip().startswith(_FORMULA_SIGNS) else text
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tamis.content.language import language_of
 from tamis.content.terms import Bag, packed_bag, sample, spellings, terms_of_each
-from tamis.inputs.documents import Item
+from tamis.inputs.items import Item
 from tamis.packing import texts_of
 from tamis.topics.keywords import Keywords
 from tamis.topics.model import Reasons

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from xml.sax.saxutils import escape, quoteattr
 
 from tamis.arrays import Floats, Ints
+from tamis.corpus.tables import inert
 from tamis.errors import UsageError
 from tamis.files import atomically
 from tamis.graph.loading import Graph
@@ -43,8 +44,7 @@ def _edges(weights: Any) -> Iterator[tuple[int, int, int]]:
 
 
 def _edge_list(file: TextIO, separator: str, nodes: Sequence[Node], weights: Any) -> None:
-    # A spreadsheet would run a name such as "-x.example" as a formula.
-    names = ["'" * node.name.startswith(("=", "+", "-", "@")) + node.name for node in nodes]
+    names = [inert(node.name) for node in nodes]
     writer = csv.writer(file, delimiter=separator)
     writer.writerow(["Source", "Target", "Weight"])
     writer.writerows((names[a], names[b], count) for a, b, count in _edges(weights))

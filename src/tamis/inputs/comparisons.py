@@ -10,7 +10,7 @@ from tamis.workers.placement import CRITERIA, weights_of
 def read_weights(path: Path) -> dict[str, float]:
     """A square table with criteria along its top and its side. One half may be left empty."""
     columns, rows = tables.find_header(tables.read_rows(path), {name: {name} for name in CRITERIA})
-    by_name = {next(filter(None, row)).lower(): (line, row) for line, row in rows}
+    by_name = {_name(row): (line, row) for line, row in rows}
     if not columns or by_name.keys() != columns.keys():
         raise UsageError(
             f"{path} needs the same criteria along its top and its side,"
@@ -33,11 +33,14 @@ def read_weights(path: Path) -> dict[str, float]:
     return weights_of(list(columns), [[compared(a, b) for b in columns] for a in columns])
 
 
+def _name(row: list[str]) -> str | None:
+    return next((name for name in map(tables.heading, row) if name in CRITERIA), None)
+
+
 def _ratio(text: str, where: str) -> float:
-    above, _, below = text.partition("/")
-    value = tables.number(above.strip(), where) / (
-        tables.number(below.strip() or "1", where) or 1e-9
-    )
+    parts = [part.strip() for part in text.split("/", 1)]
+    above, below, *_ = [*parts, "1"] if all(map(tables.is_number, parts)) else [text, "1"]
+    value = tables.number(above, where) / (tables.number(below, where) or 1e-9)
     if not 0.1 <= value <= 9:
         raise UsageError(f"{where}: a comparison goes from 1/9 to 9, and {text!r} does not.")
     return value

@@ -1,32 +1,20 @@
-"""Documents from files and folders, and from the WARC and JSON Lines files that hold many."""
+"""Finding the documents in files and folders."""
 
 import gzip
 import os
-import re
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from html import escape
 from io import BufferedIOBase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import orjson
 
 from tamis.content.document import Document
-from tamis.content.reading import format_of, read
+from tamis.content.reading import format_of
 from tamis.errors import UsageError
-from tamis.net.coding import LARGEST_DOCUMENT, UnreadableError, decode
-from tamis.net.http import Response, may_be_document
-from tamis.net.urls import LONGEST_URL, normalize
+from tamis.inputs.archives import json_items, warc_items
+from tamis.inputs.items import Item
+from tamis.net.coding import LARGEST_DOCUMENT, UnreadableError
 from tamis.outcomes import Outcome
-from tamis.times import moment
 
-if TYPE_CHECKING:
-    from fastwarc.warc import WarcRecord
-
-LARGEST_HEADERS = 64 * 1024
 ARCHIVES = (".warc", ".wet", ".jsonl", ".ndjson")
 
 _TYPES = {
@@ -36,37 +24,7 @@ _TYPES = {
     ".pdf": "application/pdf",
     "": "",
 }
-_FILE_ADDRESS = re.compile(r"file:///[\w%/.~:#+,=@-]*", re.ASCII)
 _BROKEN = (OSError, EOFError, zlib.error)
-
-
-@dataclass(slots=True)
-class Item:
-    """A document as it was found, or the `failure` that stands in its place.
-
-    `name` is what its owner calls it: a file's path, or the address in an archive. `url` is a
-    normalized web address or a `file:` one. `body` still has the encoding that `headers` names.
-    """
-
-    name: str
-    url: str
-    captured_at: float = 0.0
-    headers: dict[str, str] = field(default_factory=dict)
-    body: bytes = b""
-    failure: Outcome | None = None
-    detail: str = ""
-
-    def failed(self, failure: Outcome, detail: str = "") -> "Item":
-        return Item(self.name, self.url, failure=failure, detail=detail)
-
-    def decoded(self) -> bytes:
-        return decode(self.body, self.headers.get("content-encoding", ""))
-
-    def document(self) -> Document:
-        """Raises `UnreadableError` if it is no document."""
-        if self.failure:
-            raise UnreadableError(self.failure, self.detail)
-        return read(self.decoded(), self.url, self.headers)
 
 
 def read_file(path: Path) -> Document:
@@ -81,7 +39,7 @@ def read_file(path: Path) -> Document:
 
 
 def require(paths: Sequence[Path]) -> None:
-    if missing := [path for path in paths if not path.exists()]:
+    if missing := [path for path in paths if not os.path.exists(path)]:  # noqa: PTH110
         raise UsageError(f"There is no file or folder {missing[0]}.")
 
 
@@ -135,9 +93,9 @@ def _items_of(name: str, source: Item) -> Iterator[Item]:
         source.captured_at = os.fstat(file.fileno()).st_mtime
         match _kind(name):
             case ".warc" | ".wet":
-                yield from _warc_items(file, source)
+                yield from warc_items(file, source)
             case ".jsonl" | ".ndjson":
-                yield from _json_items(file, source)
+                yield from json_items(file, source)
             case kind:
                 yield _file_item(file, source, _TYPES.get(kind, "application/octet-stream"))
 
@@ -150,92 +108,4 @@ def _file_item(file: BufferedIOBase, item: Item, content_type: str) -> Item:
     except UnreadableError as error:
         return item.failed(error.outcome, str(error))
     item.body = head + file.read(LARGEST_DOCUMENT)
-    return _within_limit(item)
-
-
-def _within_limit(item: Item) -> Item:
-    return item.failed(Outcome.TOO_LARGE) if len(item.body) > LARGEST_DOCUMENT else item
-
-
-def _address(given: str) -> str | None:
-    """`file:` addresses come back in Tamis's own exports."""
-    if len(given) > LONGEST_URL:
-        return None
-    return given if _FILE_ADDRESS.fullmatch(given) else normalize(given)
-
-
-def _moment(given: object, default: float) -> float:
-    with suppress(UsageError):
-        if isinstance(given, str) and 0 <= (at := moment(given)) < 2**37:
-            return at
-    return default
-
-
-def _warc_items(file: Any, source: Item) -> Iterator[Item]:
-    from fastwarc.warc import ArchiveIterator
-
-    for record in ArchiveIterator(file, parse_http=False):
-        field = record.headers.get
-        url = _address((field("WARC-Target-URI") or "").strip("<>"))  # WARC 1.0 has the brackets.
-        if field("Content-Length") is None:
-            yield source.failed(Outcome.CUT_SHORT)
-        elif url and field("WARC-Type") in ("response", "resource", "conversion"):
-            item = Item(url, url, _moment(field("WARC-Date"), source.captured_at))
-            yield _within_limit(_warc_item(record, item))
-
-
-def _warc_item(record: "WarcRecord", item: Item) -> Item:
-    if record.content_length > LARGEST_DOCUMENT + LARGEST_HEADERS:
-        return item.failed(Outcome.TOO_LARGE)
-    item.body = record.reader.read(record.content_length)
-    if len(item.body) < record.content_length or "WARC-Truncated" in record.headers:
-        return item.failed(Outcome.CUT_SHORT)
-    item.headers = {"content-type": record.headers.get("Content-Type") or ""}
-    if record.is_http:
-        try:
-            record.set_bytes_content(item.body)
-            record.parse_http(max_header_len=LARGEST_HEADERS)
-            item.body = record.reader.read(LARGEST_DOCUMENT + 1)
-        except OSError as error:
-            return item.failed(Outcome.UNREADABLE, str(error))
-        status = record.http_headers.status_code or 0
-        outcome = Outcome.CUT_SHORT if status == 206 else Response(status).outcome
-        if outcome is not Outcome.STORED:
-            return item.failed(outcome, f"HTTP {status}")
-        item.headers = _without_cookies(record.http_headers.items())
-    return item if may_be_document(item.headers) else item.failed(Outcome.NOT_A_DOCUMENT)
-
-
-def _without_cookies(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    headers: dict[str, str] = {}
-    for name, value in ((name.lower(), value) for name, value in pairs):
-        if "cookie" not in name:
-            headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    return headers
-
-
-def _json_items(file: BufferedIOBase, source: Item) -> Iterator[Item]:
-    for number, line in enumerate(iter(lambda: file.readline(2 * LARGEST_DOCUMENT), b""), 1):
-        item = Item(f"{source.name}#{number}", f"{source.url}#{number}", source.captured_at)
-        if len(line) == 2 * LARGEST_DOCUMENT:
-            while line and not line.endswith(b"\n"):
-                line = file.readline(LARGEST_DOCUMENT)
-            yield item.failed(Outcome.TOO_LARGE)
-        elif line := line.removeprefix(b"\xef\xbb\xbf").strip():
-            yield _within_limit(_json_item(line, item))
-
-
-def _json_item(line: bytes, item: Item) -> Item:
-    """A title and a text become a page of HTML, so that both are read and stored like any other."""
-    try:
-        row = {name: value for name, value in orjson.loads(line).items() if isinstance(value, str)}
-    except (orjson.JSONDecodeError, AttributeError):
-        return item.failed(Outcome.UNREADABLE, "not a JSON object")
-    if not (row.get("html") or "text" in row):
-        return item.failed(Outcome.NOT_A_DOCUMENT, "no field named text or html")
-    title = f"<title>{escape(row['title'])}</title>" if row.get("title") else ""
-    item.body = (title + (row.get("html") or f"<pre>{escape(row['text'])}</pre>")).encode()
-    item.headers = {"content-type": "text/html; charset=utf-8"}
-    item.name, item.url = row.get("url") or item.name, _address(row.get("url", "")) or item.url
-    item.captured_at = _moment(row.get("fetched_at"), item.captured_at)
-    return item
+    return item.within_limit()

@@ -28,7 +28,7 @@ def read_labels(path: Path) -> dict[str, str | None]:
     for line, page, typed in _from_json(path) if _is_json(path) else _from_table(path):
         if not page:
             raise UsageError(f"{path}, line {line}: this label has no address.")
-        topic = None if typed.casefold() in NO_TOPIC else typed
+        topic = None if typed.casefold() in NO_TOPIC else tables.composed(typed)
         earlier = labels.setdefault(page, topic)
         if (earlier or "").casefold() != (topic or "").casefold():
             raise UsageError(
@@ -43,9 +43,12 @@ def read_labels(path: Path) -> dict[str, str | None]:
 def _is_json(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(100).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+            start = file.read(100).removeprefix(codecs.BOM_UTF8).lstrip()
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    if re.match(rb"\[\s*{", start):
+        raise UsageError(f"{path} is a JSON array. Save it as JSON Lines, one object on each line.")
+    return start.startswith(b"{") or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
 
 
 def _from_json(path: Path) -> Iterator[Entry]:
@@ -74,6 +77,8 @@ def _from_table(path: Path) -> Iterator[Entry]:
             raise UsageError(f"{path} has one column. It needs two: an address, then a topic.")
         columns, rows = {"url": 0, "topic": 1}, _below_titles(rows, path)
     for line, row in rows:
+        if len(row) == 1 and not _LOOKS_LIKE_A_PAGE.search(row[0]):
+            raise UsageError(f"{path}, line {line}: {row[0][:40]!r} is not an address and a topic.")
         yield line, tables.cell(row, columns["url"]), tables.cell(row, columns["topic"])
 
 

@@ -10,8 +10,10 @@ from tamis.inputs.tables import cell, read_rows
 from tamis.net.urls import LONGEST_URL, normalize
 
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(?:/|$))", re.IGNORECASE)
+_BULLET = re.compile(r"^(?:[-*•]|\d+[.)]) ")
 _LOOKS_LIKE_ONE = re.compile(
-    r"[<'\"]?(?:\w+://.*|(?:localhost|[\w.-]+\.[^\W\d]{2,}|\d+(?:\.\d+){3})(?::\d+)?(?:[/?].*)?)[>'\"]?"
+    r"[<'\"]?(?:\w+://.*|(?:localhost|[\w.-]+\.[^\W\d]{2,}|\d+(?:\.\d+){3})"
+    r"(?::\d+)?(?:[/?].*)?)[>'\"]?"
 )
 
 
@@ -38,19 +40,38 @@ def parse_seed(text: str, where: str = "") -> Seed:
 
 def read_seeds(path: Path) -> list[Seed]:
     """The column with the most addresses. Rows above its first address are titles and headers."""
-    rows = read_rows(path)
+    rows = read_rows(path, may_be_list=True)
+    if len(rows) == 1:  # One row of addresses is a list, not a table.
+        rows = [(line, [text]) for line, row in rows for text in row if _addresses(text)]
     votes: Counter[int] = Counter()
     for _, row in rows[:1000]:
         for column, text in enumerate(row):
-            votes[column] += bool(_LOOKS_LIKE_ONE.fullmatch(text)) * (3 if "://" in text else 2)
+            votes[column] += bool(_addresses(text)) * (3 if "://" in text else 2)
     if not votes.total():
         raise UsageError(f"{path} holds no web address.")
     column = votes.most_common(1)[0][0]
     seeds: list[Seed] = []
     for line, row in rows:
-        text = cell(row, column).partition(" #")[0]
-        if _LOOKS_LIKE_ONE.fullmatch(text):
-            seeds.append(parse_seed(text, f"{path}, line {line}: "))
+        text, where = cell(row, column), f"{path}, line {line}: "
+        if found := _addresses(text):
+            if len(found) < len(_words(text)):
+                raise UsageError(
+                    f"{where}{text[:80]!r} holds a space. Write it as %20, or put # before a note."
+                )
+            seeds += [parse_seed(address, where) for address in found]
         elif text and seeds and row != rows[0][1]:
-            raise UsageError(f"{path}, line {line}: {text[:80]!r} is not a web address.")
+            raise UsageError(f"{where}{text[:80]!r} is not a web address.")
     return seeds
+
+
+def _words(text: str) -> list[str]:
+    return _BULLET.sub("", text.partition(" #")[0]).split()
+
+
+def _addresses(text: str) -> list[str]:
+    """The addresses in a cell that starts with one."""
+    words = _words(text)
+    if not words or not _LOOKS_LIKE_ONE.fullmatch(words[0]):
+        return []
+    others = [word for word in words[1:] if "://" in word]
+    return [words[0], *others] if "://" in words[0] or len(words) == 1 else []

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from pathlib import Path
 
 from tamis.errors import UsageError
@@ -13,6 +14,9 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 Row = tuple[int, list[str]]
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\x1a"))
+_ONE_ADDRESS = re.compile(
+    r"(?!.*(?:/[,;|]|[,;|](?:https?://|www\.|$)))(?:\w++://)?+[^\s/,;|]++/\S+"
+)
 _DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?", re.IGNORECASE)
 
 
@@ -23,14 +27,27 @@ def read_text(path: Path) -> str:
     text = plain_text(data, "")
     if "\0" in text:
         raise UsageError(f"{path} is not a text file. Save it as CSV or as plain text.")
-    return text.translate(_INVISIBLE)
+    # `plain_text` strips the blank lines and the empty first cell that a table may start with.
+    lead = re.split(rb"[^\t\r\n\0]", data[:10_000].lstrip(b"\xef\xbb\xbf\xfe\xff"))[0]
+    text = lead.replace(b"\0", b"").decode() + text.lstrip("\t\r\n")
+    return text.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows that hold something, with their line numbers. Lines that start with # are notes."""
-    cells = _workbook(path) if path.suffix.lower() in WORKBOOKS else _delimited(path)
+def read_rows(path: Path, may_be_list: bool = False) -> list[Row]:
+    """The rows that hold something, with their line numbers. Lines that start with # are notes.
+
+    A file that `may_be_list` is not split at the commas inside its addresses, unless it is a .csv.
+    """
+    suffix = path.suffix.lower()
+    is_list = may_be_list and suffix != ".csv"
+    cells = _workbook(path) if suffix in WORKBOOKS else _delimited(path, is_list)
     rows = ((line, [" ".join(cell.split()) for cell in row]) for line, row in cells)
-    return [(line, row) for line, row in rows if any(row) and not row[0].startswith("#")]
+    return [(line, row) for line, row in rows if any(row) and not _is_note(row)]
+
+
+def _is_note(row: list[str]) -> bool:
+    """A lone # before other cells is the header of a column of row numbers."""
+    return row[0].startswith("#") and not (row[0] == "#" and any(row[1:]))
 
 
 def find_header(rows: list[Row], names: dict[str, set[str]]) -> tuple[dict[str, int], list[Row]]:
@@ -39,7 +56,7 @@ def find_header(rows: list[Row], names: dict[str, set[str]]) -> tuple[dict[str, 
     `names` gives the spellings of each column. With no such row, there are no columns.
     """
     for place, (_, row) in enumerate(rows[:20]):
-        spelled = [re.sub(r"[\W_]+", " ", cell).strip().casefold() for cell in row]
+        spelled = list(map(heading, row))
         columns = {
             name: next(n for n, cell in enumerate(spelled) if cell in spellings)
             for name, spellings in names.items()
@@ -48,6 +65,15 @@ def find_header(rows: list[Row], names: dict[str, set[str]]) -> tuple[dict[str, 
         if len(columns) > 1:
             return columns, [each for each in rows[place + 1 :] if each[1] != row]
     return {}, rows
+
+
+def heading(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", text).strip().casefold()
+
+
+def composed(text: str) -> str:
+    """One spelling for an accented letter, which some systems save as two characters."""
+    return unicodedata.normalize("NFC", text)
 
 
 def cell(row: list[str], column: int | None) -> str:
@@ -93,22 +119,26 @@ def _workbook(path: Path) -> list[Row]:
     return [(n, [str(value).removesuffix(".0") for value in row]) for n, row in enumerate(rows, 1)]
 
 
-def _delimited(path: Path) -> list[Row]:
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    if declared := re.match(r'"?sep=(.)"?\n', text):
+def _delimited(path: Path, is_list: bool) -> list[Row]:
+    text = read_text(path)
+    if declared := re.match(r'"?sep=([^"\n ])"?\n', text):
         text = text[declared.end() - 1 :]
     reader = csv.reader(
-        io.StringIO(text),
-        delimiter=declared[1] if declared else _separator(text),
+        io.StringIO(f"{text}\n\n"),
+        delimiter=declared[1] if declared else _separator(text, is_list),
         skipinitialspace=True,
     )
     try:
-        return [(reader.line_num, row) for row in reader]
+        rows = [(reader.line_num, row) for row in reader]
     except csv.Error as error:
         raise UsageError(f"{path}, line {reader.line_num}: {error}.") from error
+    if rows[-1][1]:  # The blank line that was added has become part of a cell.
+        line = 1 + (rows[-2][0] if len(rows) > 1 else 0)
+        raise UsageError(f"{path}, line {line}: a quotation mark is never closed.")
+    return rows
 
 
-def _separator(text: str) -> str:
+def _separator(text: str, is_list: bool) -> str:
     """The mark that the most lines hold. A comma loses ties: it may be a decimal or a list's.
 
     Lines that are each one address have no separator, though an address may hold commas.
@@ -116,7 +146,6 @@ def _separator(text: str) -> str:
     bare = re.sub(r'"[^"]*"', "", text[:100_000])
     lines = [line for line in bare.split("\n") if line.strip() and not line.startswith("#")]
     best = max("\t;|,", key=lambda mark: sum(mark in line for line in lines))
-    marked = [line.strip() for line in lines if best in line]
-    if len(marked) < 0.7 * len(lines) and all(re.fullmatch(r"\S+\.\S+/\S+", m) for m in marked):
-        return "\x1f"
-    return best
+    is_list = is_list or sum(best in line for line in lines) < 0.7 * len(lines)
+    marked = [word for line in lines for word in line.strip().split(" ") if best in word]
+    return "\x1f" if is_list and all(map(_ONE_ADDRESS.fullmatch, marked)) else best

@@ -1,5 +1,6 @@
 """Topics from a TOML file, from a table, or from a set that comes with Tamis."""
 
+import os
 import tomllib
 from dataclasses import replace
 from functools import cache
@@ -28,9 +29,10 @@ def ready_made(name: str) -> list[Topic]:
 
 def read_topics(source: str | Path) -> list[Topic]:
     path = Path(source)
-    if not path.is_file() and str(source) in (sets := sorted(p.stem for p in SETS.glob("*.toml"))):
+    sets = sorted(each.stem for each in SETS.glob("*.toml"))
+    if str(source) in sets and not path.is_file():
         return ready_made(str(source))
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110
         raise UsageError(
             f"There is no file {path}. The ready-made topics are {' and '.join(sets)}."
         )
@@ -41,11 +43,10 @@ def read_topics(source: str | Path) -> list[Topic]:
 
 
 def _from_toml(path: Path) -> list[Topic]:
+    text = tables.read_text(path) if path.parent != SETS else path.read_text("utf-8")
     try:
-        data = tomllib.loads(
-            tables.read_text(path) if path.parent != SETS else path.read_text("utf-8")
-        )
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        data = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from error
     described = data["topics"] if data.keys() == {"topics"} else data
     if not isinstance(described, dict):
@@ -63,37 +64,60 @@ def _toml_topic(name: str, value: Any, where: str) -> Topic:
     keywords = split_keywords(keywords) if isinstance(keywords, str) else keywords
     if isinstance(keywords, list) and all(isinstance(word, str) for word in keywords):
         keywords = dict.fromkeys(keywords, 1)
-    if not isinstance(keywords, dict):
-        raise UsageError(f"{where}: keywords must be a list of words, or words with weights.")
+    if not isinstance(keywords, dict) or any(isinstance(w, list | dict) for w in keywords.values()):
+        raise UsageError(
+            f'{where}: keywords must be a list of words, or words with weights: "node.js" = 2.'
+        )
     if not isinstance(examples, list) or not all(isinstance(each, str) for each in examples):
         raise UsageError(f"{where}: examples must be a list of addresses or files.")
-    weights = {tidy(word): tables.number(str(w), where) for word, w in keywords.items()}
-    return Topic(tidy(name), weights, dict.fromkeys(examples, ""))
+    weights = {_spelled(word): tables.number(str(w), where) for word, w in keywords.items()}
+    return Topic(_spelled(name), weights, dict.fromkeys(examples, ""))
+
+
+def _spelled(text: str) -> str:
+    return tables.composed(tidy(text))
 
 
 def _from_table(path: Path) -> list[Topic]:
-    """With no header the columns are topic, keyword and weight, or a topic and then keywords."""
     columns, rows = tables.find_header(tables.read_rows(path), _COLUMNS)
-    if columns and "topic" not in columns:
+    has_header = bool(columns)
+    if has_header and "topic" not in columns:
         raise UsageError(f"{path} has no column named topic.")
+    if not has_header:
+        columns, rows = _guessed_columns(rows, path)
     topics: dict[str, tuple[str, dict[str, float], dict[str, str]]] = {}
     name = ""
     for line, row in rows:
         where = f"{path}, line {line}"
         given, words, weight, example = _named(row, columns, where) if columns else _unnamed(row)
-        if not (name := given or name):  # In a spreadsheet, an empty cell continues the one above.
-            raise UsageError(f"{where}: this row has no topic.")
+        name = _spelled(given) or name  # In a spreadsheet, an empty cell continues the one above.
+        if not name or (weight and not (words or example)):
+            raise UsageError(f"{where}: this row has no {'keyword' if name else 'topic'}.")
         _, keywords, examples = topics.setdefault(name.casefold(), (name, {}, {}))
-        keywords |= dict.fromkeys(split_keywords(words), tables.number(weight or "1", where))
+        keywords |= dict.fromkeys(
+            split_keywords(_spelled(words)), tables.number(weight or "1", where)
+        )
         examples |= {example: ""} if example else {}
     described = [Topic(*parts) for parts in topics.values()]
-    if columns or not any(topic.keywords for topic in described):
+    if has_header or not any(topic.keywords for topic in described):
         return described
     if bare := [topic.name for topic in described if not topic.keywords and " " in topic.name]:
         raise UsageError(
             f"{path}: is {bare[0]!r} a topic or a title? Add the header topic,keyword."
         )
     return described
+
+
+def _guessed_columns(rows: list[tables.Row], path: Path) -> tuple[dict[str, int], list[tables.Row]]:
+    """With no header the columns are topic, keyword and weight, or a topic and then keywords."""
+    if rows and tables.heading(rows[0][1][0]) in _COLUMNS["topic"]:
+        if any(rows[0][1][1:]):
+            raise UsageError(f"{path}: name the other columns keyword, weight or example.")
+        rows = rows[1:]
+    weighted = sum(tables.is_number(tables.cell(row, 2)) for _, row in rows)
+    if 2 * weighted > len(rows) and not any(any(row[3:]) for _, row in rows):
+        return {"topic": 0, "keyword": 1, "weight": 2}, rows
+    return {}, rows
 
 
 def _named(row: list[str], columns: dict[str, int], where: str) -> list[str]:
@@ -120,5 +144,5 @@ def _example(name: str, source: Path) -> tuple[str, str]:
     from tamis.content.terms import sample
     from tamis.inputs.documents import read_file
 
-    document = read_file(path := (source.parent / name).resolve())
-    return str(path), sample(document.title, document.text)
+    document = read_file(path := source.parent / name)
+    return str(path.resolve()), sample(document.title, document.text)

@@ -1,0 +1,223 @@
+import contextlib
+import csv
+import io
+import random
+import unicodedata
+
+import openpyxl
+import pytest
+
+from tamis.errors import TamisError, UsageError
+from tamis.inputs.comparisons import read_weights
+from tamis.inputs.labels import read_labels
+from tamis.inputs.seeds import read_seeds
+from tamis.inputs.topic_files import read_topics
+from tamis.topics.topic import Topic
+
+
+def seed_urls(path):
+    return [seed.url for seed in read_seeds(path)]
+
+
+def leading_weights(path):
+    return [round(weight, 2) for weight in read_weights(path).values() if weight]
+
+
+TOPICS = [
+    Topic("astronomy", {"planet": 2, "red giant": 1.5}),
+    Topic("café culture", {"crème brûlée": 0.5}),
+]
+TOML = """
+[topics.astronomy]
+keywords = { planet = 2, "red giant" = 1.5 }
+[topics."café culture".keywords]
+"crème brûlée" = 0.5
+"""
+TABLES = {
+    "seeds": (
+        seed_urls,
+        [["name", "url"], ["Café, Inc.", "https://a.test/x,y"], ["Crème", "www.b.test"]],
+        ["https://a.test/x,y", "https://www.b.test/"],
+    ),
+    "topics": (
+        read_topics,
+        [
+            ["topic", "keyword", "weight"],
+            *([t.name, *pair] for t in TOPICS for pair in t.keywords.items()),
+        ],
+        TOPICS,
+    ),
+    "labels": (
+        read_labels,
+        [["url", "topic"], ["https://a.test/x,y", "café culture"], ["b.test/2", "none"]],
+        {"https://a.test/x,y": "café culture", "b.test/2": None},
+    ),
+    "comparisons": (
+        leading_weights,
+        [["", "load", "cpu", "memory"], ["load", 1, 2, 4], ["cpu", 0.5, 1, 2], ["memory", "1/4"]],
+        [0.57, 0.29, 0.14],
+    ),
+}
+
+
+def as_csv(rows, mark=",", **options):
+    csv.writer(text := io.StringIO(), delimiter=mark, **options).writerows(rows)
+    return text.getvalue()
+
+
+def with_decimal_commas(rows):
+    return [[str(c).replace(".", ",") if type(c) is float else c for c in row] for row in rows]
+
+
+def as_workbook(rows):
+    book = openpyxl.Workbook()
+    for row in (["Our list"], [], *rows):
+        book.active.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+SAVED_AS = {
+    "plain.csv": as_csv,
+    "bom.csv": lambda rows: as_csv(rows).encode("utf-8-sig"),
+    "old mac.csv": lambda rows: as_csv(rows, lineterminator="\r"),
+    "european.csv": lambda rows: as_csv(with_decimal_commas(rows), ";").encode("cp1252"),
+    "declared.csv": lambda rows: "sep=|\r\n" + as_csv(rows, "|"),
+    "tabs.tsv": lambda rows: as_csv(rows, "\t"),
+    "unicode.txt": lambda rows: as_csv(rows, "\t").encode("utf-16"),
+    "quoted.csv": lambda rows: as_csv(rows, quoting=csv.QUOTE_ALL),
+    "titled.csv": lambda rows: as_csv([["Our list", ""], [], rows[0], ["", ""], *rows[1:], []]),
+    "numbered.csv": lambda rows: as_csv([[n or "#", *row] for n, row in enumerate(rows)]),
+    "header twice.csv": lambda rows: as_csv([*rows[:2], rows[0], *rows[2:]]),
+    "capitals.csv": lambda rows: as_csv([[f" {c.upper()} " for c in rows[0]], *rows[1:]]),
+    "decomposed.csv": lambda rows: unicodedata.normalize("NFD", as_csv(rows)),
+    "book.xlsx": as_workbook,
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="file.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+@pytest.mark.parametrize("kind", TABLES)
+def test_a_table_reads_the_same_however_it_was_saved(saved, kind, name):
+    read, rows, expected = TABLES[kind]
+    assert read(saved(SAVED_AS[name](rows), name)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.test\nb.test/x,_y",
+        "Sites to visit\n\n# first\nhttps://a.test/  # the best\n<https://b.test/x,_y>",
+        "- https://a.test/\n2. https://b.test/x,_y",
+        "https://a.test/ https://b.test/x,_y",
+        "https://a.test/;https://b.test/x,_y",
+    ],
+)
+def test_seeds_may_be_a_typed_list(saved, text):
+    assert seed_urls(saved(text, "seeds.txt")) == ["https://a.test/", "https://b.test/x,_y"]
+
+
+def test_a_list_of_one_address_keeps_its_comma(saved):
+    address = "https://a.test/wiki/Washington,_D.C."
+    assert seed_urls(saved(address, "seeds.txt")) == [address]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_topics_may_be_toml_from_any_editor(saved, encoding):
+    assert read_topics(saved(TOML.replace("\n", "\r\n").encode(encoding), "t.toml")) == TOPICS
+
+
+@pytest.mark.parametrize(
+    ("text", "keywords"),
+    [
+        ("Topic\nbirds\nstars", [[], []]),
+        ("birds: nest, beak\nstars: orbit", [["nest", "beak"], ["orbit"]]),
+        ("birds,nest,beak\nstars,orbit", [["nest", "beak"], ["orbit"]]),
+        ("birds,nest,2\n,beak,1\nstars,orbit,", [["nest", "beak"], ["orbit"]]),
+        ('topic,keywords\nbirds,"nest, beak"\nstars,orbit', [["nest", "beak"], ["orbit"]]),
+    ],
+)
+def test_topics_may_be_laid_out_in_several_ways(saved, text, keywords):
+    topics = read_topics(saved(text))
+    assert [topic.name for topic in topics] == ["birds", "stars"]
+    assert [list(topic.keywords) for topic in topics] == keywords
+
+
+def test_an_example_file_is_found_beside_its_topics_file(saved):
+    example = saved("<title>Puffins</title><p>They nest on cliffs.", "puffins.html")
+    (birds,) = read_topics(saved("topic,example\nbirds,puffins.html\n,https://a.test"))
+    assert list(birds.examples) == [str(example), "https://a.test/"]
+    assert "cliffs" in birds.examples[str(example)]
+
+
+@pytest.mark.parametrize(
+    ("read", "name", "text", "said"),
+    [
+        (read_seeds, "s.txt", "\n\na.test\nnot an address", "line 4: 'not an address' is not"),
+        (read_seeds, "s.txt", "https://a.test/ Our home page", "line 1: .* holds a space"),
+        (read_seeds, "s.txt", "ftp://a.test/", "not an http or https address"),
+        (read_seeds, "s.csv", "name,url", "holds no web address"),
+        (read_seeds, "s.xlsx", "a.test", "not a workbook"),
+        (read_topics, "t.csv", 'a,b\nc,"d\ne,f', "line 2: a quotation mark is never closed"),
+        (read_topics, "t.csv", "topic,keyword,weight\na,b,1,5", "a decimal comma has split"),
+        (read_topics, "t.csv", "topic;keyword;weight\na;b;1,500", "could mean two things"),
+        (read_topics, "t.csv", "topic,keyword,weight\na,b,2\nTotal,,2", "line 3: .* no keyword"),
+        (read_topics, "t.csv", "a,b,2\na,c,1\na,d,#DIV/0!", "line 3: .* is not a number"),
+        (read_topics, "t.csv", "topic,notes\na,b", "name the other columns"),
+        (read_topics, "t.toml", "[a]\nkeyword = ['b']", "expected keywords or examples"),
+        (read_topics, "t.toml", "a = " + "9" * 5000, "not valid TOML"),
+        (read_topics, "t.toml", '[a]\nexamples = ["\\u0000"]', "There is no file"),
+        (read_topics, "t.csv", "topic,example\na," + "b" * 300, "There is no file"),
+        (read_labels, "l.csv", "a.test,birds\na.test,stars", "line 2: .* Keep one label"),
+        (read_labels, "l.csv", "url,topic\na.test,birds\nThe end", "line 3: 'The end' is not"),
+        (read_labels, "l.json", '[{"url": "a.test", "topic": "b"}]', "Save it as JSON Lines"),
+        (read_labels, "l.jsonl", '// note\n{"url": "a.test", "topic": "b"}', "line 1: expected"),
+        (read_weights, "c.csv", ",load,cpu\nload,1,n/a\ncpu,,1", "line 2: 'n/a' is not a number"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_what_is_wrong_or_could_mean_two_things_is_named(saved, read, name, text, said):
+    with pytest.raises(UsageError, match=said):
+        read(saved(text, name))
+
+
+SPLINTERS = [
+    *(bytes([byte]) for byte in b"\"',;\t|\r\n\0#/:=[]{}\\.-%\xff\x1f"),
+    *(b"\xef\xbb\xbf", b"\xff\xfe", b"sep=", b"1e999", b"nan", b"1/0", b"http://", b"\\ud800"),
+    *(b"xn--", b"[" * 2000, b"9" * 5000, b"a." * 3000, "²٣".encode(), b"examples=['.']\n"),
+]
+
+
+def mangled(data, chance):
+    for _ in range(chance.randint(1, 4)):
+        start = chance.randrange(len(data) + 1)
+        moved = data[chance.randrange(len(data) + 1) :][:20]
+        splinter = chance.choice([b"", moved, *chance.sample(SPLINTERS, 3)])
+        data = data[:start] + splinter + data[start + chance.choice([0, 0, 1, 8]) :]
+    return data
+
+
+@pytest.mark.parametrize(
+    ("read", "name", "content"),
+    [
+        *((read, "f.csv", as_csv(rows).encode()) for read, rows, _ in TABLES.values()),
+        (read_seeds, "f.txt", b"a.test\nhttps://b.test:8080/x?y=1\nhttp://[::1]/"),
+        (read_topics, "f.txt", b"birds: nest, beak\nstars,orbit,2"),
+        (read_topics, "f.toml", TOML.encode()),
+        (read_labels, "f.jsonl", b'{"url": "a.test", "topic": "b"}\n{"url": "c", "topic": null}'),
+        (read_labels, "f.xlsx", as_workbook(TABLES["labels"][1])),
+    ],
+    ids=lambda value: value if isinstance(value, str) else getattr(value, "__name__", ""),
+)
+def test_a_mangled_file_gives_a_result_or_a_message(saved, read, name, content):
+    for seed in range(300):
+        with contextlib.suppress(TamisError):
+            read(saved(mangled(content, random.Random(seed)), name))
