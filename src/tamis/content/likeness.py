@@ -1,11 +1,13 @@
 """Telling when a page is another page again: fingerprints, and the error pages that say 200."""
 
 import re
+from urllib.parse import unquote_plus
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from tamis.content.document import Document
+from tamis.content.words import chunks, spaced
 from tamis.net.urls import key_of
 
 SKETCH_SIZE = 96
@@ -13,7 +15,13 @@ SHORT_PAGE = 3000
 FEW_DIGITS = 300
 
 _MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
-_NUMBER = re.compile(rb"\b\d{1,18}\b")
+_NUMBER = re.compile(r"\b\d{1,18}\b", re.ASCII)
+_DATE_NAMES = b"""january february march april may june july august september october november
+    december monday tuesday wednesday thursday friday saturday sunday""".split()
+_DATE_PARTS = frozenset(
+    [name[:length] for name in _DATE_NAMES for length in (3, 9)]
+    + [form % n for n in (*range(61), *range(1800, 2201)) for form in (b"%d", b"%02d")]
+)
 _MISSING = re.compile(
     r"\b404\b(?:\W+(?:error|page|not)|\W*$)|\berror\W+404\b|(?:page|file|article|product) not found"
     r"|^not found|(?:page|url)\b[^.]{0,40}(?:not be found|n't be found|not found|(?:not|n't) exist"
@@ -63,21 +71,18 @@ def resemblance(first: bytes, second: bytes) -> float:
 
 
 def gist(title: str, texts: bytes, url: str) -> int:
-    """A key for what a page says, leaving out its dates and the numbers in its own address.
+    """A key for what a page says, leaving out its dates and what its own address says.
 
     Two months of an empty calendar have one gist. Two pages of a real listing do not.
     """
     said = title.encode(errors="replace") + b" " + texts
     if len(said) <= SHORT_PAGE:
-        own = {int(n) + step for n in _NUMBER.findall(url.encode()) for step in (-1, 0, 1)}
-        said = _NUMBER.sub(lambda n: b"" if _is_date(int(n[0])) or int(n[0]) in own else n[0], said)
+        own = set(chunks(unquote_plus(url.split("/", 3)[-1])))
+        own |= {b"%d" % (int(n) + step) for n in _NUMBER.findall(url) for step in (-1, 1)}
+        said = b" ".join([w for w in spaced(said).split() if w not in _DATE_PARTS and w not in own])
     elif len(said) - len(wordy := said.translate(None, b"0123456789")) < FEW_DIGITS:
         said = wordy
     return xxh3_64_intdigest(said)
-
-
-def _is_date(number: int) -> bool:
-    return number <= 60 or 1800 <= number <= 2200
 
 
 def says_not_found(document: Document) -> bool:

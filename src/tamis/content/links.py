@@ -29,6 +29,9 @@ class Role(IntEnum):
     CANONICAL = 4
 
 
+_ANCHOR = int(Role.ANCHOR)  # An enum is slow on a path this hot.
+
+
 class Links:
     """A count, then each link's key, site key and role, then the addresses and anchors, zipped."""
 
@@ -92,7 +95,7 @@ class LinkCollector:
     def last_url(self) -> str:
         return next(reversed(self._places))
 
-    def add(self, href: str, anchor: str = "", role: int = Role.ANCHOR) -> bool:
+    def add(self, href: str, anchor: str = "", role: int = _ANCHOR) -> bool:
         """Take a link, whose anchor is one line, and say whether it is a new one."""
         if not (target := _targets.get(href) or self._target(href)):
             return False

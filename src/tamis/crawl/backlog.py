@@ -19,10 +19,19 @@ SOURCE = """
         coalesce(b.barren, 0) AS barren, b.priority
     FROM pages p JOIN links l ON l.page = p.id LEFT JOIN backlog b ON b.page = p.id
 """
+_ADD = """
+    INSERT OR FAIL INTO backlog VALUES (?1, ?2, ?3)
+    ON CONFLICT DO UPDATE SET priority = ?2, barren = ?3
+"""
+_NEXT = """
+    SELECT * FROM (SELECT priority, page FROM backlog WHERE priority = ?1 AND page > ?2 {0})
+    UNION ALL SELECT * FROM (SELECT priority, page FROM backlog WHERE priority < ?1 {0}) {0}
+""".format("ORDER BY priority DESC, page LIMIT 100")
+_RETRIES = "SELECT id, url, depth FROM pages WHERE retry_at IS NOT NULL AND retry_at < ? AND id > ?"
 
 
 def followable(links: Links, focus: Focus, in_language: bool) -> Mask | None:
-    """Which of a page's links may be followed, or None for all. A seed counts as in the language."""
+    """Which of a page's links may be followed, or None for all. A seed is in the language."""
     if not focus.langs:
         return None
     allowed: Mask = (links.roles == Role.PART) | in_language
@@ -46,10 +55,8 @@ class Backlog:
         self._db, self._focus, self._began = db, focus, began
 
     def add(self, source: Source) -> None:
-        relevance = -source.depth if source.chances is None else float(source.chances.max())
-        priority = relevance - 1000 * source.is_barren
-        sql = "INSERT OR REPLACE INTO backlog VALUES (?, ?, ?)"
-        self._db.execute(sql, (source.id, priority, source.is_barren))
+        relevance = -source.depth if source.chances is None else max(source.chances.tolist())
+        self._db.execute(_ADD, (source.id, relevance - 1000 * source.is_barren, source.is_barren))
 
     def remove(self, source: Source) -> None:
         self._db.execute("DELETE FROM backlog WHERE page = ?", (source.id,))
@@ -73,16 +80,12 @@ class Backlog:
                 urls = [row["url"] for row in rows if row["guessed"] == guessed]
                 yield Source(Links.of(urls), seed=1 + guessed)
         yield from self._pages()
-        retries = "SELECT id, url, depth FROM pages WHERE retry_at IS NOT NULL AND retry_at < ? AND id > ?"
-        for row in self._db.rows(retries, self._began):
+        for row in self._db.rows(_RETRIES, self._began):
             yield Source(Links.of([row["url"]]), depth=row["depth"] - 1, is_retry=True)
 
     def _pages(self) -> Iterator[Source]:
         after = (float("inf"), 0)
-        order = "ORDER BY priority DESC, page LIMIT 100"
-        sql = f"""SELECT priority, page FROM (SELECT * FROM backlog WHERE priority = ?1 AND page > ?2 {order})
-            UNION ALL SELECT priority, page FROM (SELECT * FROM backlog WHERE priority < ?1 {order}) {order}"""
-        while places := self._db.execute(sql, after).fetchall():
+        while places := self._db.execute(_NEXT, after).fetchall():
             after = tuple(places[-1])
             for _, page in places:
                 if row := self._db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone():

@@ -187,13 +187,18 @@ class Coordinator:
             result.outcome, result.detail = Outcome.BAD_REDIRECT, location[:200]
         elif len(chain) > most or chain.count(url) >= 2:
             result.outcome = Outcome.TOO_MANY_REDIRECTS
-        elif lease.then or url in chain or self._agenda.redirect(lease, url):
+        elif url in chain or self._may_redirect(lease, url):
             lease.url, lease.target, lease.chain = url, target, chain
             lease.attempts, lease.guessed, lease.validators = 0, False, []
             return True
         else:
             result.detail = url
         return False
+
+    def _may_redirect(self, lease: Lease, url: str) -> bool:
+        if lease.may_go_to:
+            return lease.may_go_to(url)
+        return lease.then is not None or self._agenda.redirect(lease, url)
 
     def _queue(self, lease: Lease, when: float = 0.0) -> None:
         """With no budget left the lease is handed back, so its address stays pending."""

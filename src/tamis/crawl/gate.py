@@ -144,7 +144,8 @@ class Gate:
             text, now = result.payload or "", time.time()
             self._db.execute("INSERT OR REPLACE INTO robots VALUES (?, ?, ?)", (origin, now, text))
             self._learn(server, origin, text, now)
-            site.next_at = max(site.next_at, site.asked_at + min(_crawl_delay(server), 10))
+            sent_at = time.monotonic() - result.age
+            site.next_at = max(site.next_at, sent_at + min(_crawl_delay(server), 10))
 
     def _learn(self, server: Server, origin: str, text: str, fetched_at: float) -> None:
         server.robots, server.robots_until = parse_robots(text), fetched_at + CACHE_SECONDS

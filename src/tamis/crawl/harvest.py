@@ -19,7 +19,7 @@ from tamis.crawl.recorder import Recorder, site_objection
 from tamis.crawl.run import Run
 from tamis.crawl.scope import Scope
 from tamis.net.urls import key_of, normalize, site_of
-from tamis.outcomes import Flaw, Outcome
+from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.store.pages import Origin
 from tamis.store.seeds import add_seeds, seed_urls
 from tamis.workers.messages import Kind
@@ -119,6 +119,8 @@ class Harvest:
                 self.frontier.drop(self._held_by(lease))
             if lease.guessed and result.outcome in (Outcome.NO_CONNECTION, Outcome.TIMEOUT):
                 self._fall_back(lease.url)
+            elif lease.is_seed and result.outcome not in DEFERRED:
+                self._give_up_guess([*lease.chain, lease.url][0])
         for source in self._ranker.replenish(self.frontier):
             self.offer(source, is_news=False)
         self._chooser.is_outdated = True
@@ -212,6 +214,15 @@ class Harvest:
             self.frontier.forget_done()
         self._scope.add_seed(url)
         add_seeds(self._run.db, [(url, False)], given=False)
+
+    def _give_up_guess(self, answered: str) -> None:
+        """Once http has answered, the guess at https needs no other try."""
+        if answered.startswith("http:") and (guess := normalize(f"https{answered[4:]}")):
+            self._run.db.execute(
+                "UPDATE pages SET retry_at = NULL"
+                " WHERE key = ? AND url IN (SELECT url FROM seeds WHERE url = ? AND guessed)",
+                (key_of(guess), guess),
+            )
 
     def _fall_back(self, url: str) -> None:
         plain = normalize(url.replace("https", "http", 1))

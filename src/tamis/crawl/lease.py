@@ -15,7 +15,8 @@ class Lease:
 
     `target` is what to ask for, where a redirect spelled it otherwise than `url`.
     One that `is_invited` calls an API that the user named, so robots.txt has no say.
-    A lease with `then` is an errand: its result goes there and is not recorded.
+    A lease with `then` is an errand: its result goes there and is not recorded. It follows any
+    redirect, unless `may_go_to` says otherwise.
     """
 
     url: str
@@ -34,6 +35,7 @@ class Lease:
     address: str = ""
     attempts: int = 0
     deaths: int = 0
+    may_go_to: Callable[[str], bool] | None = None
     then: Callable[[Result], None] | None = None
 
     @property

@@ -47,13 +47,11 @@ class _Held:
 class Rendering:
     """Scripts lie anywhere, so of the `focus` only `--domain` and `--exclude` bind them."""
 
-    def __init__(
-        self, coordinator: Coordinator, sites: Sites, mode: str, focus: Focus | None = None
-    ) -> None:
+    def __init__(self, coordinator: Coordinator, sites: Sites, focus: Focus) -> None:
         with ThreadPoolExecutor(1) as thread:  # Playwright refuses a thread that has an event loop.
             thread.submit(_try_browser).result()
-        self._coordinator, self._sites, self._mode = coordinator, sites, mode
-        self._scope = Scope(replace(focus or Focus(), scope="web", include=[], max_depth=None))
+        self._coordinator, self._sites, self._mode = coordinator, sites, focus.render
+        self._scope = Scope(replace(focus, scope="web", include=[], max_depth=None))
         self._cache = _Cache()
         self._waiting: dict[str, list[_Held]] = {}
         self._held = 0
@@ -105,13 +103,16 @@ class Rendering:
             self._give(held, asked, response)
         elif asked in self._waiting:
             self._waiting[asked].append(held)
-        elif not (url := normalize(asked)) or self._scope.refusal(url, 0):
+        elif not (url := normalize(asked)) or not self._may_load(url):
             self._give(held, asked, Response(failure=Outcome.EXCLUDED))
         else:
             self._waiting[asked] = [held]
             lease = Lease(url, Kind.RAW, target=redirect_target(url, asked) or "")
-            lease.then = partial(self._on_fetch, asked)
+            lease.then, lease.may_go_to = partial(self._on_fetch, asked), self._may_load
             self._coordinator.begin(lease)
+
+    def _may_load(self, url: str) -> bool:
+        return not self._scope.refusal(url, 0)
 
     def _on_fetch(self, asked: str, result: Result) -> None:
         is_good = result.outcome is Outcome.STORED

@@ -1,4 +1,4 @@
-"""Making a lease's request: which headers and proxy it gets, and whether it may go anywhere private."""
+"""Making a lease's request: its headers, its proxy, and whether it may go anywhere private."""
 
 from collections.abc import Iterable
 
@@ -6,9 +6,12 @@ from tamis.crawl.lease import Lease
 from tamis.net.coding import LARGEST_SITEMAP
 from tamis.net.http import Request
 from tamis.net.proxy import Proxies
+from tamis.net.robots import LARGEST_ROBOTS
 from tamis.net.urls import endpoint_of, origin_of
 from tamis.options import FetchOptions, listed
 from tamis.workers.messages import Kind
+
+_LIMITS = {Kind.LISTING: LARGEST_SITEMAP, Kind.ROBOTS: LARGEST_ROBOTS}
 
 
 class Requests:
@@ -38,6 +41,6 @@ class Requests:
             [*own, *self._common, *lease.validators],
             self.proxies.for_url(url),
             trusted=endpoint_of(url) in self._endpoints,
-            limit=LARGEST_SITEMAP if lease.kind is Kind.LISTING or lease.is_seed else 0,
+            limit=LARGEST_SITEMAP if lease.is_seed else _LIMITS.get(lease.kind, 0),
             any_type=lease.kind is not Kind.PAGE,
         )

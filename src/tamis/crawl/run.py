@@ -72,7 +72,7 @@ class Run:
             if self.focus.render != "never":
                 from tamis.crawl.rendering import Rendering
 
-                rendering = Rendering(coordinator, self.sites, self.focus.render, self.focus)
+                rendering = Rendering(coordinator, self.sites, self.focus)
                 coordinator.before_recording = rendering.check
                 coordinator.has_room = rendering.has_room
             yield coordinator

@@ -5,7 +5,6 @@ import selectors
 import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import pycurl
@@ -75,7 +74,9 @@ class _Transfer:
 
     def end(self, code: int = 0, message: str = "") -> Response:
         response = self.response
-        if code and not response.failure and not response.status >= 300:
+        if code and sum(map(len, self._lines)) > LARGEST_HEADERS:
+            response.failure = Outcome.HEADERS_TOO_LARGE
+        elif code and not response.failure and not response.status >= 300:
             tunnel = self.curl.getinfo(pycurl.HTTP_CONNECTCODE) >= 300
             failure = Outcome.NO_CONNECTION if tunnel else _FAILURES.get(code, Outcome.CUT_SHORT)
             response.failure, response.detail = failure, message
@@ -112,7 +113,8 @@ class _Transfer:
             if name in ("set-cookie", "set-cookie2"):
                 response.sets_cookie = True
             elif name in response.headers and name != "location":
-                response.headers[name] += f", {value}"
+                # Each robots line says for itself whom it addresses.
+                response.headers[name] += f", {'*: ' * (name == 'x-robots-tag')}{value}"
             elif value:
                 response.headers[name] = value
         self._room = self.request.limit or LARGEST_DOCUMENT
@@ -142,6 +144,7 @@ class Fetcher:
 
     def __init__(self, user_agent: str, timeout: float) -> None:
         self._selector = selectors.DefaultSelector()
+        self._watched: dict[int, int] = {}
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._on_socket)
         self._multi.setopt(pycurl.M_MAXCONNECTS, OPEN_CONNECTIONS)
@@ -222,13 +225,13 @@ class Fetcher:
     def _on_socket(self, what: int, fd: int, _multi: object, _data: object) -> None:
         if what in _EVENTS:
             self._register(fd, _EVENTS[what], data=True)
-        else:
-            with suppress(KeyError):
-                self._selector.unregister(fd)
+        elif self._watched.pop(fd, None):
+            self._selector.unregister(fd)
 
     def _register(self, fd: int, events: int, data: bool) -> None:
-        known = fd in self._selector.get_map()
-        (self._selector.modify if known else self._selector.register)(fd, events, data)
+        before, self._watched[fd] = self._watched.get(fd), events
+        if before != events:
+            (self._selector.modify if before else self._selector.register)(fd, events, data)
 
 
 def _authorities() -> str:

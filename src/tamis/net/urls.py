@@ -13,8 +13,11 @@ LONGEST_URL = 8192
 _PLAIN = re.compile(r"https?://(?:[\w-]+\.)*[\w-]+(?::\d+)?/[^#?;%]*", re.ASCII)
 _HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}|\[[\da-f:]+\]", re.ASCII)
 _ESCAPE = re.compile(r"%[\da-fA-F]{2}")
+_STRAY_PERCENT = re.compile(r"%(?![\da-fA-F]{2})")
 _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
-_SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\(\w{24}\)\)", re.IGNORECASE)
+_SESSION_IN_PATH = re.compile(
+    r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\(\w{24}\)\)(?=/|$)", re.IGNORECASE
+)
 # A short `sid` or `sessionid` is often the id of a story or of a conference session.
 _NOISE_IN_QUERY = re.compile(
     r"(?:utm_\w*|[fg]b?clid|dclid|msclkid|mc_[ce]id|igshid|yclid|_ga|_gl|_hs(?:enc|mi)"
@@ -49,9 +52,9 @@ def redirect_target(url: str, location: str) -> str | None:
     """Where a redirect leads. Session ids stay, since the server may insist on them."""
     try:
         target = can_ada.parse(url) + location.replace("\\x", "%")  # Bytes that are not UTF-8.
+        if not location or not _tidy(target):
+            return None
     except (ValueError, TypeError):
-        return None
-    if not location or not _tidy(target):
         return None
     return f"{target.origin}{target.pathname}{target.search}"
 
@@ -62,11 +65,16 @@ def _tidy(url: can_ada.URL) -> str | None:
     host = url.hostname.removesuffix(".")
     if url.protocol not in ("http:", "https:") or not _HOST.fullmatch(host):
         return None
-    path = _SESSION_IN_PATH.sub("", _ESCAPE.sub(_one_escape, url.pathname))
-    pairs = _ESCAPE.sub(_one_escape, url.search[1:]).split("&")
+    path = _SESSION_IN_PATH.sub("", _escaped_one_way(url.pathname))
+    pairs = _escaped_one_way(url.search[1:]).split("&")
     query = "&".join(pair for pair in pairs if not _NOISE_IN_QUERY.fullmatch(pair))
     port = url.port and f":{url.port}"
     return can_ada.parse(f"{url.protocol}//{host}{port}{path}{query and '?'}{query}").href
+
+
+def _escaped_one_way(part: str) -> str:
+    """Beside a stray %, undoing an escape could make a new one."""
+    return part if _STRAY_PERCENT.search(part) else _ESCAPE.sub(_one_escape, part)
 
 
 def _one_escape(match: re.Match[str]) -> str:
@@ -127,10 +135,13 @@ def ascii_host(name: str) -> str:
 
 def readable(address: str) -> str:
     """An address or a site with its international letters shown, for people to read."""
-    address = re.sub(
-        r"\bxn--[a-z\d-]+", lambda label: can_ada.idna_decode(label[0].encode()), address
-    )
-    return _READABLE.sub(_letters, address)
+    return _READABLE.sub(_letters, re.sub(r"\bxn--[a-z\d-]+", _label, address))
+
+
+def _label(label: re.Match[str]) -> str:
+    """One that spells plain letters would pass for another host."""
+    text = can_ada.idna_decode(label[0].encode())  # type: ignore[arg-type]
+    return label[0] if text.isascii() else text
 
 
 def _letters(escapes: re.Match[str]) -> str:

@@ -22,7 +22,11 @@ _PAGE = """
     WHERE p.id = ? AND p.flaw IS NULL AND p.outcome = 'stored'
 """
 _RIVALS = """
-    SELECT page FROM bands WHERE band IN (?, ?, ?, ?) UNION ALL SELECT id FROM pages WHERE key = ?
+    SELECT band, page FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
+    UNION ALL SELECT * FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
+"""
+_NAMED = """
+    SELECT NULL, id FROM pages WHERE key = ?1 UNION ALL SELECT band, NULL FROM bands WHERE band = ?1
 """
 
 
@@ -39,9 +43,12 @@ class Duplicates:
         """
         if not page.length:
             return None
-        named = key_of(page.canonical) if page.canonical and page.canonical != url else None
-        rivals = self._db.execute(_RIVALS, (*page.bands, key_of(url), named)).fetchall()
-        for rival in sorted({rival for (rival,) in rivals} - {page_id}):
+        keys = list(page.bands)
+        rivals = list(map(tuple, self._db.execute(_RIVALS, (*keys, key_of(url)))))
+        if page.canonical and page.canonical != url:
+            keys.append(named := key_of(page.canonical))
+            rivals += map(tuple, self._db.execute(_NAMED, (named,)))
+        for rival in sorted({rival for _, rival in rivals} - {page_id, None}):
             other = self._db.execute(_PAGE, (rival,)).fetchone()
             if not other or not self._repeats(page, url, other):
                 continue
@@ -49,7 +56,9 @@ class Duplicates:
                 page.flaw = Flaw.DUPLICATE
                 return int(rival)
             self._point(page_id, "id = ?2 OR duplicate_of = ?2", rival)
-        self._enter(page_id, [*page.bands, named] if named else page.bands)
+        # A band that is full stays so, or each page of a large site would meet every other.
+        taken = [band for band, _ in rivals]
+        self._enter(page_id, [key for key in keys if taken.count(key) < RIVALS_A_BAND])
         return None
 
     def release(self, page_id: int) -> None:
@@ -85,12 +94,8 @@ class Duplicates:
         return alike >= (CANONICAL_RESEMBLANCE if is_named else SAME_TITLE_RESEMBLANCE)
 
     def _enter(self, page_id: int, keys: list[int]) -> None:
-        """A band that is full stays so, or each page of a large site would meet every other."""
-        self._db.executemany(
-            "INSERT OR IGNORE INTO bands SELECT ?1, ?2"
-            f" WHERE (SELECT count(*) FROM bands WHERE band = ?1) < {RIVALS_A_BAND}",
-            [(key, page_id) for key in keys],
-        )
+        rows = [(key, page_id) for key in keys]
+        self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", rows)
 
     def _point(self, original: int, which: str, old: int) -> None:
         sql = f"UPDATE pages SET flaw = 'duplicate', duplicate_of = ?1 WHERE {which}"

@@ -31,7 +31,9 @@ class Launcher(Protocol):
     def launch(self) -> Line: ...
 
 
-def python_module(module: str, *args: str, keep: tuple[int, ...] = (), stdin: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
+def python_module(
+    module: str, *args: str, keep: tuple[int, ...] = (), stdin: int = subprocess.DEVNULL
+) -> subprocess.Popen[bytes]:
     """Run a module of Tamis in a new interpreter. The user's script is never imported again."""
     path = os.pathsep.join(filter(None, sys.path[1:] + sys.path[:1]))
     return subprocess.Popen(

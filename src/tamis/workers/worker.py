@@ -60,7 +60,10 @@ class Worker:
         analysis.finish()
         if (now := time.monotonic()) > self._last_sent + HEARTBEAT_SECONDS or results:
             for result in results:
-                result.age, result.work = now - result.response.sent_at, (now - began) / len(results)
+                result.age, result.work = (
+                    now - result.response.sent_at,
+                    (now - began) / len(results),
+                )
             self._channel.send(results)
             self._last_sent = now
 
@@ -95,6 +98,8 @@ class Worker:
         self._arrived(task, response)
 
     def _finish(self, analysis: Analysis, task: Task, response: Response) -> Result:
+        if task.kind is Kind.ROBOTS and response.failure is Outcome.TOO_LARGE:
+            response.failure = None  # Its start still counts.
         result = Result(task.id, response.outcome, response, response.detail)
         if task.kind is Kind.ADDRESS:
             self._lookups -= 1
@@ -127,12 +132,14 @@ class Worker:
 
 def _unpack(kind: Kind, result: Result) -> None:
     response = result.response
+    coding = response.headers.pop("content-encoding", "")
     try:
-        response.body = decode(response.body, response.headers.pop("content-encoding", ""))
+        if kind is Kind.ROBOTS:
+            result.payload, response.body = robots_text(response.body, coding), b""
+        else:
+            response.body = decode(response.body, coding)
     except UnreadableError as error:
         result.outcome, result.detail = error.outcome, str(error)
-    if kind is Kind.ROBOTS:
-        result.payload, response.body = robots_text(response.body), b""
 
 
 def _this_machine() -> Machine:
