@@ -12,14 +12,11 @@ from typing import NamedTuple
 from tamis import plots
 from tamis.errors import TamisError
 from tamis.inputs.labels import read_labels
-from tamis.outcomes import Outcome
+from tamis.insight.addresses import addresses_of, stored_at
 from tamis.store import database
 from tamis.store.database import Database
 from tamis.store.focus import Focus
-from tamis.store.reader import find, spellings_of
 from tamis.topics.scoring import Confusion, TopicScore, topic_scores
-
-LONGEST_CHAIN = 20
 
 
 @dataclass(frozen=True)
@@ -132,15 +129,8 @@ def _from_collection(db: Database) -> tuple[list[str], _Lookup]:
 
 def _stored(db: Database, url: str) -> _Verdict | None:
     """A copy of a training example would flatter the model, so a duplicate is its original."""
-    for _ in range(LONGEST_CHAIN):
-        if not (row := find(db, url)):
-            break
-        if row["version"] is not None:
-            return _Verdict(row["duplicate_of"] or row["id"], row["topic"])
-        if row["outcome"] != Outcome.REDIRECTED:
-            break
-        url = row["detail"]
-    return None
+    row = stored_at(db, url)
+    return _Verdict(row["duplicate_of"] or row["id"], row["topic"]) if row else None
 
 
 def _from_results(path: Path) -> tuple[list[str], _Lookup]:
@@ -148,18 +138,10 @@ def _from_results(path: Path) -> tuple[list[str], _Lookup]:
     verdicts = {
         spelling: _Verdict(page, topic)
         for page, topic in results.items()
-        for spelling in _spellings(page, path.parent)
+        for spelling in addresses_of(page, path.parent)
     }
     return sorted(set(filter(None, results.values()))), verdicts.get
 
 
 def _look_up(lookup: _Lookup, base: Path, typed: str) -> _Verdict | None:
-    return next(filter(None, map(lookup, _spellings(typed, base))), None)
-
-
-def _spellings(typed: str, base: Path) -> list[str]:
-    """Without a scheme it may be a file, seen from its table's folder or the current one."""
-    if "://" in typed or "\0" in typed:
-        return spellings_of(typed)
-    files = [(folder / typed).resolve().as_uri() for folder in (base, Path())]
-    return files if Path(typed).is_absolute() else files + spellings_of(typed)
+    return next(filter(None, map(lookup, addresses_of(typed, base))), None)

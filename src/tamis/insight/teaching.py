@@ -1,5 +1,6 @@
 """Labels from people: which pages to ask about, learning from the answers, and precision."""
 
+import logging
 import math
 import random
 from collections.abc import Mapping
@@ -11,21 +12,21 @@ import orjson
 from tamis.crawl.setup import labeller_for
 from tamis.errors import TamisError, UsageError
 from tamis.inputs.labels import read_labels
-from tamis.net.urls import key_of, normalize
+from tamis.insight.addresses import addresses_of, stored_at
+from tamis.net.urls import host_of, key_of, normalize
 from tamis.packing import texts_of
 from tamis.search.indexer import update_index
 from tamis.store import database
 from tamis.store.database import BusyError, Database
 from tamis.store.filters import topic_named
 from tamis.store.focus import Focus
-from tamis.store.reader import find, spellings_of
 
 EXCERPT = 600
 Z_95 = 1.96
 
 _UNTAUGHT = """
-    SELECT id FROM pages WHERE version AND flaw IS NULL AND in_language AND score IS NOT NULL
-    AND key NOT IN (SELECT key FROM taught)
+    SELECT id FROM pages WHERE outcome = 'stored' AND flaw IS NULL AND in_language
+    AND score IS NOT NULL AND key NOT IN (SELECT key FROM taught)
 """
 _LESSON = """
     SELECT p.url, p.lang, p.topic, p.scores, v.title, c.texts
@@ -36,6 +37,8 @@ _TEACH = """
     INSERT INTO taught VALUES (?, ?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET topic = excluded.topic, agreed = agreed AND topic IS excluded.topic
 """
+
+log = logging.getLogger("tamis")
 
 
 @dataclass(frozen=True)
@@ -82,28 +85,38 @@ def _lesson(db: Database, page: int) -> Lesson:
 
 def teach(folder: Path, labels: str | Path | Mapping[str, str | None], at_random: bool) -> int:
     given = labels if isinstance(labels, Mapping) else read_labels(Path(labels))
+    base, waiting = Path() if isinstance(labels, Mapping) else Path(labels).parent, []
     try:
         with database.writing(folder) as db:
             if not (focus := Focus.load(db)).topics:
                 raise TamisError("This collection has no topics. Give some with: tamis categorize")
-            for url, topic in given.items():
-                _save(db, url, topic and topic_named(topic, focus.names), at_random)
+            for url, typed in given.items():
+                topic = topic_named(typed, focus.names) if typed else None
+                if not _save(db, url, base, topic, at_random):
+                    waiting.append(url)
             if labeller := labeller_for(db, focus):
                 labeller.train(labeller.model.reads_terms, labeller.model.exhaustive)
                 labeller.relabel()
     except BusyError as error:
         raise BusyError("A run is writing to the collection. Teach when it has ended.") from error
     update_index(folder)
+    if waiting:
+        log.warning("Labels that wait for their pages: %d, such as %s", len(waiting), waiting[0])
     return len(given)
 
 
-def _save(db: Database, typed: str, topic: str | None, at_random: bool) -> None:
-    """A page that is not stored yet gets its label when it is."""
-    page = find(db, typed)
-    if not (url := page["url"] if page else normalize(spellings_of(typed)[0])):
+def _save(db: Database, typed: str, base: Path, topic: str | None, at_random: bool) -> bool:
+    """Whether the page is stored. One that is not gets its label when it is."""
+    addresses = addresses_of(typed, base)
+    if page := next(filter(None, (stored_at(db, url) for url in addresses)), None):
+        counts = at_random and page["kept"]
+        db.execute(_TEACH, (page["key"], page["url"], topic, counts, page["topic"] == topic))
+        return True
+    on_web = list(filter(None, map(normalize, addresses)))
+    if not on_web or not ("://" in typed or "." in host_of(on_web[0])):
         raise UsageError(f"{typed!r} is neither a stored page nor a web address.")
-    counts = at_random and bool(page and page["kept"])
-    db.execute(_TEACH, (key_of(url), url, topic, counts, bool(page and page["topic"] == topic)))
+    db.executemany(_TEACH, [(key_of(url), url, topic, False, False) for url in on_web])
+    return False
 
 
 def precision(folder: Path) -> Precision | None:

@@ -22,7 +22,7 @@ from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.store import database
 from tamis.store.database import Database
 from tamis.store.focus import Focus
-from tamis.store.labels import Labeller
+from tamis.store.labels import Labeller, taught_topics
 from tamis.store.reader import StoredPage, find, page_at, spellings_of, stored_page
 from tamis.store.seeds import seed_urls
 from tamis.times import iso
@@ -31,11 +31,19 @@ from tamis.topics.model import Reasons
 
 SHOWN_PARENTS = 5
 SHOWN_FACTORS = 4
+COUNTED_PARENTS = 50
+
+_FLAWS: dict[str, str] = {
+    Flaw.NOINDEX: "it is marked noindex",
+    Flaw.SOFT_404: "it is a soft 404: a notice that there is no such page",
+    Flaw.FORWARDS: "it only forwards to another address",
+    Flaw.PRUNED: "it was pruned, so its body is no longer stored",
+}
 
 
 @dataclass
 class Explanation:
-    """`verdict` is kept, dropped, failed, redirected, pending, skipped or unknown.
+    """`verdict` is kept, dropped, failed, redirected, read, pending, skipped or unknown.
 
     `terms` decided the page's topic. `link_factors` weighed most when its link was chosen.
     """
@@ -111,19 +119,25 @@ def _of_page(db: Database, focus: Focus, row: Row) -> Explanation:
             f"duplicate of {db.one('SELECT url FROM pages WHERE id = ?', row['duplicate_of'])}"
         )
     elif row["flaw"]:
-        reasons.append(row["flaw"])
+        reasons.append(_FLAWS.get(row["flaw"], row["flaw"]))
     if focus.langs:
         unwanted = "" if row["in_language"] else f", not {' or '.join(focus.langs)}"
         reasons.append(f"its language is {row['lang'] or 'unknown'}{unwanted}")
     found = Explanation(row["url"], "kept" if row["kept"] else "dropped", reasons, row["topic"])
-    if scores := orjson.loads(row["scores"]):
+    found.scores = scores = orjson.loads(row["scores"])
+    if scores and row["key"] in taught_topics(db, focus.names):
+        reasons.append(f"a person labelled it {row['topic'] or 'as on none of the topics'}")
+    elif scores:
         nearest = row["topic"] or max(scores, key=scores.get)
         lead = "on the topic" if row["topic"] else "off topic; the nearest is"
-        is_taught = db.one("SELECT 1 FROM taught WHERE key = ?", row["key"])
-        by = "a person's label" if is_taught else f"model {row['model']}"
-        reasons.append(f"{lead} {nearest}, with a score of {row['score']:g} ({by})")
-        found.scores, found.terms = scores, _deciding_terms(db, focus, row, nearest)
+        reasons.append(
+            f"{lead} {nearest}, with a score of {row['score']:g} (model: {row['model']})"
+        )
+        found.terms = _deciding_terms(db, focus, row, nearest)
     found.reasons = reasons or ["the collection has no topic or language, so it keeps every page"]
+    if row["outcome"] != Outcome.GONE and (row["misses"] or row["failures"]):
+        missed = "did not find it" if row["misses"] else "got no page from it"
+        found.reasons.append(f"the last refresh {missed}, so its earlier copy stands")
     return found
 
 
@@ -148,7 +162,7 @@ def _of_link(db: Database, focus: Focus, url: str) -> Explanation:
     if url in seeds:
         return Explanation(url, "pending", ["it is a seed that has not had its turn"], depth=0)
     scope, key = Scope(focus, seeds), key_of(url)
-    sql = f"{SOURCE} WHERE instr(l.links, ?) LIMIT 50"
+    sql = f"{SOURCE} WHERE instr(l.links, ?) LIMIT {COUNTED_PARENTS}"
     parents = db.execute(sql, (struct.pack("<q", key),)).fetchall()
     if not parents:
         refusal = scope.refusal(url, 0)
@@ -160,21 +174,23 @@ def _of_link(db: Database, focus: Focus, url: str) -> Explanation:
     objections = {_objection(db, focus, scope, url, parent) for parent in parents}
     found = Explanation(url, "skipped", sorted(filter(None, objections)))
     if None in objections:
-        best = max(
-            parents, key=lambda parent: max(orjson.loads(parent["scores"]).values(), default=0)
-        )
-        found.verdict, found.scores = "pending", orjson.loads(best["scores"])
-        found.reasons = [
-            "it is queued, and other links ranked higher"
-            + ", or its site has been explored enough" * focus.forms
-        ]
-        found.reasons += [f"{len(parents)}{'+' * (len(parents) == 50)} stored pages link to it"]
-        found.reasons += ["the scores are those of the best page that links to it"] * bool(
-            found.scores
-        )
+        found = _queued(url, parents, focus)
     found.found_on = [parent["url"] for parent in parents[:SHOWN_PARENTS]]
     found.depth = 1 + min(parent["depth"] for parent in parents)
     return found
+
+
+def _queued(url: str, parents: list[Row], focus: Focus) -> Explanation:
+    all_scores = (orjson.loads(parent["scores"]) for parent in parents)
+    scores = max(all_scores, key=lambda each: max(each.values(), default=0))
+    explored = ", or its site has been explored enough" * focus.forms
+    reasons = [
+        f"it is queued, and other links ranked higher{explored}",
+        f"stored pages that link to it: {len(parents)}{'+' * (len(parents) == COUNTED_PARENTS)}",
+    ]
+    if scores:
+        reasons.append("the scores are those of the best page that links to it")
+    return Explanation(url, "pending", reasons, scores=scores)
 
 
 def _objection(db: Database, focus: Focus, scope: Scope, url: str, parent: Row) -> str | None:
