@@ -22,7 +22,8 @@ def crawl_demo(collection: Collection, progress: Callable[[Report], None] | None
     """It does without the word model, which may need a download."""
     if database.exists(collection.folder):
         with database.reading(collection.folder) as db:
-            if seed_urls(db) not in ([], [SEED]):
+            seeds = seed_urls(db)
+            if seeds != [SEED] and (seeds or db.one("SELECT 1 FROM pages")):
                 raise TamisError(f"{collection.folder} holds a real collection. Use another --dir.")
     with serving(pages := build(edited=False)) as proxy:
         report = collection.crawl(

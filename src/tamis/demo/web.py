@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+from zlib import crc32
 
 Link = tuple[str, str]
 
@@ -49,10 +50,13 @@ def serving(pages: dict[str, str]) -> Iterator[str]:
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             body = pages.get(self.path, "").encode()
-            self.send_response(200 if body else 404)
+            tag = f'"{crc32(body):x}"'
+            is_current = self.headers["If-None-Match"] == tag
+            self.send_response(304 if is_current else 200 if body else 404)
+            self.send_header("ETag", tag)
             self.send_header("Content-Type", "text/html; charset=utf-8")
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(b"" if is_current else body)
 
         def log_message(self, format: str, *args: object) -> None:
             pass
