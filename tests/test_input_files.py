@@ -156,6 +156,8 @@ def test_an_example_file_is_found_beside_its_topics_file(saved):
     (birds,) = read_topics(saved("topic,example\nbirds,puffins.html\n,https://a.test"))
     assert list(birds.examples) == [str(example), "https://a.test/"]
     assert "cliffs" in birds.examples[str(example)]
+    with pytest.raises(UsageError, match="must be http or https addresses"):
+        read_topics(saved("topic,example\nbirds,puffins.html"), files=False)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ def ready_made(name: str) -> list[Topic]:
     return _from_toml(SETS / f"{name}.toml")
 
 
-def read_topics(source: str | Path) -> list[Topic]:
+def read_topics(source: str | Path, files: bool = True) -> list[Topic]:
+    """Without `files`, an example must be an address: an upload must not name a server's files."""
     path = Path(source)
     sets = sorted(each.stem for each in SETS.glob("*.toml"))
     if str(source) in sets and not path.is_file():
@@ -39,7 +40,7 @@ def read_topics(source: str | Path) -> list[Topic]:
     topics = _from_toml(path) if path.suffix.lower() == ".toml" else _from_table(path)
     if not topics:
         raise UsageError(f"{path} names no topic.")
-    return [replace(t, examples=dict(_example(e, path) for e in t.examples)) for t in topics]
+    return [replace(t, examples=dict(_example(e, path, files) for e in t.examples)) for t in topics]
 
 
 def _from_toml(path: Path) -> list[Topic]:
@@ -137,10 +138,15 @@ def _unnamed(row: list[str]) -> list[str]:
     return [name.strip(), ",".join(rest), weight, ""]
 
 
-def _example(name: str, source: Path) -> tuple[str, str]:
+def _example(name: str, source: Path, files: bool) -> tuple[str, str]:
     """An example's address, or its file's full path and what stands for its text."""
     if url := normalize(name):
         return url, ""
+    if not files:
+        raise UsageError(
+            f"{source}: an uploaded topic's examples must be http or https addresses,"
+            f" not {name[:80]!r}."
+        )
     from tamis.content.terms import sample
     from tamis.inputs.documents import read_file
 
