@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tamis.cli.declaring import filters, on_collection, plot_option
-from tamis.cli.output import emit, json_lines, safe, say, show, table
+from tamis.cli.output import counted, emit, json_lines, safe, say, show, table
 from tamis.collection import Collection
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def clusters(collection: Collection, as_json: bool, **options: Any) -> None:
 
     noun = "site" if options["sites"] else "page"
     for group in groups:
-        size = f"{group.size:,} {noun}{'s' * (group.size != 1)}"
+        size = counted(group.size, noun)
         click.secho(safe(f"{group.number}. {group.name} ({size})"), bold=True)
         for example in group.examples:
             show(f"   {readable(example)}")
@@ -76,7 +76,10 @@ def clusters(collection: Collection, as_json: bool, **options: Any) -> None:
 @plot_option
 @on_collection
 def evaluate(collection: Collection, as_json: bool, **options: Any) -> None:
-    """Precision, recall and F against LABELS, a table of addresses and their true topics."""
+    """Score the topics against true labels.
+
+    LABELS is a table of addresses and their true topics. This gives precision, recall and F.
+    """
     evaluation = collection.evaluate(**options)
     columns = ("topic", "in_topic", "given", "both", "precision", "recall", "f")
     emit(evaluation, as_json, columns)

@@ -1,13 +1,15 @@
 """The commands that change a collection."""
 
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tamis.cli.declaring import on_collection, options_of
-from tamis.cli.output import amount, emit, json_lines, say
-from tamis.cli.progress import showing_progress, summarize
+from tamis.cli.output import amount, counted, emit, json_lines, say
+from tamis.cli.progress import command_for, showing_progress, summarize
 from tamis.collection import Collection
 from tamis.errors import UsageError
 from tamis.options import CrawlOptions, RefreshOptions
@@ -33,12 +35,29 @@ def crawl(collection: Collection, as_json: bool, **options: Any) -> None:
 @on_collection
 def refresh(collection: Collection, as_json: bool, **options: Any) -> None:
     """Fetch again where the copy is most likely stale."""
+    from tamis.crawl.report import Stop
+
+    display = ExitStack()
+    update: Callable[[Report], None] | None = None
+
+    def progress(report: "Report") -> None:
+        nonlocal update
+        update = update or display.enter_context(showing_progress())
+        update(report)
 
     def after_round(report: "Report") -> None:
+        """The live line goes first: rows would tear it, and nothing moves between rounds."""
+        nonlocal update
+        display.close()
+        update = None
         emit(collection.changes(run=report.run), as_json, ("change", "url", "title"))
         summarize(report, collection.folder)
+        if report.changes["changed"]:
+            say(f"To see how a page has changed: {command_for(collection.folder, 'changes URL')}")
+        if options["watch"] and report.stopped in (Stop.FINISHED, Stop.BUDGET):
+            say("Waiting for the next round. Ctrl-C stops.")
 
-    with showing_progress() as progress:
+    with display:
         collection.refresh(**options, progress=progress, after_round=after_round)
 
 
@@ -48,24 +67,27 @@ def refresh(collection: Collection, as_json: bool, **options: Any) -> None:
 @on_collection
 def prune(collection: Collection, as_json: bool, keep: int, yes: bool) -> None:
     """Drop the bodies of the least valuable pages, for good."""
+    from tamis.net.urls import readable
+
     if not (plan := collection.prune(keep, dry_run=True)).pages:
         say("There is nothing to drop.")
     else:
         say(
-            f"This drops every version of {plan.pages:,} pages ({amount(plan.bytes)}), of which"
-            f" {plan.kept:,} are kept pages. The most valuable of them:"
+            f"This drops every version of {counted(plan.pages, 'page')} ({amount(plan.bytes)}),"
+            f" {plan.kept:,} of them kept. The most valuable:"
         )
-        say("\n".join(f"  {url}" for url in plan.examples))
+        say("\n".join(f"  {readable(url)}" for url in plan.examples))
         if not yes and not _confirmed():
             return say("Nothing was dropped.")
     done = collection.prune(keep)
     json_lines([done] * as_json)
-    return say(f"Dropped {done.pages:,} pages.") if done.pages else None
+    return say(f"Dropped {counted(done.pages, 'page')}.") if done.pages else None
 
 
 def _confirmed() -> bool:
     click.echo("Drop them? [y/N] ", nl=False, err=True)
     if not (answer := sys.stdin.readline()):
+        say("")
         raise UsageError("There is nobody to ask. Add --yes to go ahead.")
     return answer.strip().lower() in ("y", "yes")
 
@@ -82,11 +104,11 @@ def teach(
     if labels is None:
         lessons = collection.lessons(limit, at_random=at_random)
         return emit(lessons, as_json, ("guess", "score", "url", "title"), "No page needs a label.")
-    say(f"Learned from {collection.teach(labels, at_random=at_random):,} labels.")
+    say(f"Learned from {counted(collection.teach(labels, at_random=at_random), 'label')}.")
     if found := collection.precision():
         json_lines([found] * as_json)
         say(
             f"Precision is {found.estimate:.0%} (95% interval {found.low:.0%} to {found.high:.0%}),"
-            f" from {found.checked:,} pages checked at random."
+            f" from {counted(found.checked, 'page')} checked at random."
         )
     return None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tamis.cli.declaring import filters, on_collection, options_of
-from tamis.cli.output import emit, json_lines, say
+from tamis.cli.output import counted, emit, json_lines, say
 from tamis.cli.progress import command_for, counts, live_line
 from tamis.collection import Collection
 from tamis.errors import UsageError
@@ -52,7 +52,7 @@ def export(
     if output is None:
         return _print_pages(collection, is_lines, **options)
     exported = collection.export(output, **options)
-    say(f"Wrote {exported.pages:,} pages to {exported.path}.")
+    say(f"Wrote {counted(exported.pages, 'page')} to {exported.path}.")
     if exported.without_body:
         say(f"Left out {exported.without_body:,} pruned pages, which have no body.")
     if exported.datasheet:
@@ -89,7 +89,7 @@ def _export_pending(collection: Collection, output: str | None, is_lines: bool) 
         emit(collection.pending(), is_lines, ("url", "depth", "run", "state"), "Nothing is queued.")
     else:
         count = write_records(collection.pending(), Pending, Path(output))
-        say(f"Wrote {count:,} addresses to {output}.")
+        say(f"Wrote {counted(count, 'address')} to {output}.")
 
 
 @click.command()
@@ -97,10 +97,10 @@ def _export_pending(collection: Collection, output: str | None, is_lines: bool) 
 @options_of(CategorizeOptions)
 @on_collection
 def categorize(collection: Collection, as_json: bool, **options: Any) -> None:
-    """Give a topic to each page in these files and folders, or in the collection."""
+    """Give a topic to each page of these paths or the collection."""
     sizes = Counter[str]()
 
-    def counted(page: "Categorized") -> "Categorized":
+    def tallied(page: "Categorized") -> "Categorized":
         sizes[page.topic or "with no topic"] += 1
         return page
 
@@ -108,13 +108,14 @@ def categorize(collection: Collection, as_json: bool, **options: Any) -> None:
         emit(pages, as_json, ("url", "topic", "terms"))
 
     with _counting() as progress:
-        pages = map(counted, collection.categorize(**options, progress=progress))
+        pages = map(tallied, collection.categorize(**options, progress=progress))
         first = list(islice(pages, 1))
         if not sys.stdout.isatty():  # In a terminal, the rows would tear the live line.
             show(chain(first, pages))
     if sys.stdout.isatty():
         show(chain(first, pages))
-    say(f"Categorized {sizes.total():,} pages: {counts(sizes) or 'the collection is empty'}.")
+    found = counts(sizes) or "the collection is empty"
+    say(f"Categorized {counted(sizes.total(), 'page')}: {found}.")
 
 
 @click.command("import")
@@ -122,10 +123,10 @@ def categorize(collection: Collection, as_json: bool, **options: Any) -> None:
 @click.option("--workers", metavar="N", help=_WORKERS_HELP)
 @on_collection
 def import_(collection: Collection, as_json: bool, **options: Any) -> None:
-    """Take WARC files, JSON Lines and folders of pages into the collection."""
+    """Take in WARC files, JSON Lines and folders of pages."""
     with _counting() as progress:
         imported = collection.import_(**options, progress=progress)
-    say(f"Stored {imported.stored:,} pages, and kept {imported.kept:,}.")
+    say(f"Stored {counted(imported.stored, 'page')}, and kept {imported.kept:,}.")
     if imported.known:
         say(f"{imported.known:,} were no newer than what the collection has.")
     say(f"Next: {command_for(collection.folder, 'search WORDS')}")

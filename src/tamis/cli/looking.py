@@ -1,12 +1,17 @@
 """The commands that look into a collection."""
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tamis.cli.declaring import filters, on_collection
 from tamis.cli.output import emit, json_lines, safe, say, show
 from tamis.collection import Collection
+from tamis.errors import UsageError
+
+if TYPE_CHECKING:
+    from tamis.search.searching import Hit
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -26,8 +31,15 @@ def search(collection: Collection, query: tuple[str, ...], as_json: bool, **opti
         click.secho(
             safe(f"  {readable(hit.url)}" + (f"  [{hit.topic}]" if hit.topic else "")), fg="cyan"
         )
-        click.echo(f"  {safe(hit.snippet)}\n")
+        click.echo(f"  {_highlighted(hit) if sys.stdout.isatty() else safe(hit.snippet)}\n")
     return None if hits else say("No kept page matches.")
+
+
+def _highlighted(hit: "Hit") -> str:
+    text = safe(hit.passage)
+    for start, end in reversed(hit.marks):
+        text = text[:start] + click.style(text[start:end], fg="yellow", bold=True) + text[end:]
+    return text
 
 
 @click.command()
@@ -49,16 +61,19 @@ def forms(collection: Collection, as_json: bool, **options: Any) -> None:
 @click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
 @on_collection
 def changes(collection: Collection, as_json: bool, url: str | None, since: str | None) -> None:
-    """List what refreshes have found, or show how one page has changed."""
+    """List what refreshes have found, or show one page's diff."""
     if url is None:
         found = collection.changes(since=since)
-        emit(found, as_json, ("at", "change", "url", "title"), "No refresh has found a change.")
+        nothing = f"No refresh has found a change{' since then' * bool(since)}."
+        emit(found, as_json, ("at", "change", "url", "title"), nothing)
+    elif since:
+        raise UsageError("--since takes no URL. For an older text, run: tamis export --as-of WHEN")
     elif as_json:
         json_lines([{"url": url, "diff": collection.diff(url)}])
     elif diff := collection.diff(url):
         show(diff)
     else:
-        say("No earlier version has another text.")
+        say("No earlier version has another text or other links.")
 
 
 @click.command()
@@ -75,9 +90,7 @@ def why(collection: Collection, as_json: bool, url: str) -> None:
     details = {
         "scores": [f"{name} {score:g}" for name, score in best],
         "deciding terms": found.terms,
-        "its link was chosen for": [
-            f"{name} {part:+g}" for name, part in found.link_factors.items()
-        ],
+        "its link's score": [f"{name} {part:+g}" for name, part in found.link_factors.items()],
         "found on": list(map(readable, found.found_on)),
         "depth": [str(found.depth)] * (found.depth is not None),
     }

@@ -33,9 +33,12 @@ def show(text: str) -> None:
 
 
 def json_lines(rows: Iterable[Any]) -> None:
-    write = sys.stdout.buffer.write
+    write, is_terminal = sys.stdout.buffer.write, sys.stdout.isatty()
     for row in rows:
-        write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS))
+        line = orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS)
+        if is_terminal:  # JSON must escape only the first 32 of the control characters.
+            line = _CONTROLS.sub(lambda code: f"\\u{ord(code[0]):04x}", line.decode()).encode()
+        write(line)
     sys.stdout.buffer.flush()
 
 
@@ -66,6 +69,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bool:
         line = f"{line[: room - 1]}…" if room and len(line) > room else line
         click.secho(line, bold=number == 0 or None)
     return True
+
+
+def counted(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def amount(size: float) -> str:

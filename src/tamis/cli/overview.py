@@ -2,9 +2,19 @@
 
 from tamis.cli.output import amount, show, table
 from tamis.cli.progress import counts
-from tamis.insight.status import Status
+from tamis.crawl.report import Stop
+from tamis.insight.status import RunSummary, Status
 
 SHOWN_RUNS = 10
+
+_RUN_COLUMNS = "run command started_(UTC) requests pages/s bytes stored ended".split()
+_ENDINGS: dict[str, str] = {
+    Stop.FINISHED: "finished",
+    Stop.BUDGET: "at budget",
+    Stop.TIME: "time up",
+    Stop.INTERRUPTED: "interrupted",
+    Stop.DISK: "disk full",
+}
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -33,33 +43,21 @@ def show_status(status: Status) -> None:
         )
         table(("topic", "kept", "harvest rate, first request to last"), rows)
     show("")
-    table(
-        ("run", "command", "started", "requests", "pages/s", "bytes", "stored", "stopped because"),
-        (
-            (
-                *(
-                    run.id,
-                    run.command,
-                    run.started_at,
-                    run.requests,
-                    run.pages_per_second,
-                    amount(run.bytes),
-                    run.stored,
-                ),
-                run.stopped
-                or (
-                    "(running)" if status.is_running and run is status.runs[-1] else "it was killed"
-                ),
-            )
-            for run in status.runs[-SHOWN_RUNS:]
-        ),
-    )
-    if status.runs and status.runs[-1].workers:
+    table(_RUN_COLUMNS, (_run_row(run, status) for run in status.runs[-SHOWN_RUNS:]))
+    if status.runs and len(status.runs[-1].workers) > 1:
         show("")
         table(
             ("worker in the last run", "pages", "share", "pages/s"),
             (list(w.values()) for w in status.runs[-1].workers),
         )
+
+
+def _run_row(run: RunSummary, status: Status) -> tuple[object, ...]:
+    is_running = status.is_running and run is status.runs[-1]
+    ending = _ENDINGS.get(run.stopped or "", "(running)" if is_running else "cut short")
+    started = run.started_at[:16].replace("T", " ")
+    work = (run.requests, run.pages_per_second, amount(run.bytes), run.stored)
+    return run.id, run.command, started, *work, ending
 
 
 def _freshness(status: Status) -> str:
@@ -68,7 +66,7 @@ def _freshness(status: Status) -> str:
     said = f" Estimated freshness {status.freshness:.0%}."
     if last := next((run for run in reversed(status.runs) if run.command == "refresh"), None):
         said += (
-            f" The last refresh moved {amount(last.bytes)};"
+            f"\nThe last refresh moved {amount(last.bytes)};"
             f" a full uncompressed recrawl would move {amount(status.recrawl_bytes)}."
         )
     return said

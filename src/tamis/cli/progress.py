@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tamis.cli.output import amount, say
+from tamis.cli.output import amount, counted, say
+from tamis.outcomes import Outcome
 
 if TYPE_CHECKING:
     from tamis.crawl.report import Report
@@ -56,8 +57,11 @@ def showing_progress() -> Iterator[Callable[["Report"], None]]:
             left = report.budget - report.requests
             left = left if report.more_pending else min(left, report.pending)
             rate = report.pages_per_second
+            found = f"{report.kept:,} kept"
+            if report.command == "refresh":
+                found = counts(report.changes) or "no change"
             text = (
-                f"{report.requests:,} pages, {report.kept:,} kept, {rate:,.1f}/s,"
+                f"{counted(report.requests, 'page')}, {found}, {rate:,.1f}/s,"
                 f" {report.pending:,}{'+' * report.more_pending} queued"
             )
             update(
@@ -90,7 +94,7 @@ def command_for(folder: Path, words: str) -> str:
 
 def summarize(report: "Report", folder: Path) -> None:
     say(
-        f"Stopped because {report.stopped}: {report.requests:,} requests and"
+        f"Stopped because {report.stopped}: {counted(report.requests, 'request')} and"
         f" {amount(report.bytes)} in {report.seconds:,.1f} s."
     )
     sections = {
@@ -103,11 +107,13 @@ def summarize(report: "Report", folder: Path) -> None:
             say(f"  {title}: {counts(counter)}")
     if report.needs_script:
         say(f"  {report.needs_script:,} pages are empty without JavaScript. --render auto runs it.")
+    if report.last_failure and not (report.stored or report.outcomes[Outcome.UNCHANGED]):
+        say(f"  No page was fetched. {report.last_failure}.")
     if report.command == "refresh":
-        say(f"Next: {command_for(folder, 'changes')}")
         return
-    say(f"  Kept {report.kept:,} of the {report.stored:,} pages that this run stored.")
+    if report.stored:
+        say(f"  Kept {report.kept:,} of the {counted(report.stored, 'page')} that this run stored.")
     if report.pending or report.more_pending:
-        queued = f"{'Over ' * report.more_pending}{report.pending:,}"
-        say(f"{queued} addresses are queued. To go on: {command_for(folder, 'crawl')}")
+        queued = f"{'over ' * report.more_pending}{counted(report.pending, 'address')}"
+        say(f"Queued: {queued}. To go on: {command_for(folder, 'crawl')}")
     say(f"Next: {command_for(folder, 'search WORDS')}, or {command_for(folder, 'serve')}")
