@@ -148,7 +148,7 @@ def test_with_no_words_search_lists_the_kept_pages(client):
         ("/search?q=mars&topic=fish", "mars", "There is no topic 'fish'."),
         ("/changes?since=soon", "soon", "'soon' is not a time."),
         ("/clusters?k=999", "999", "must be at most 200"),
-        ("/rank?top=many", "many", "--top"),
+        ("/rank?top=many", "many", "'top' is wrong"),
         ("/export/download?as_of=then", "then", "'then' is not a time."),
         ("/page?url=ftp://sky.test", "ftp://sky.test", "not an http or https address"),
     ],

@@ -6,7 +6,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from tamis.errors import TamisError
-from tamis.options import flag
 from tamis.store.database import BusyError
 from tamis.ui.templating import render
 
@@ -47,5 +46,5 @@ def _message(error: Exception) -> str:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         name = next(part for part in first["loc"][1::-1] if isinstance(part, str))
-        return f"{flag(name)}: {first['msg']}."
+        return f"The value of {name!r} is wrong. {first['msg']}."
     return error.detail if isinstance(error, HTTPException) else str(error)

@@ -14,9 +14,14 @@ function placeOf(element) {
   return place < 0 && form.contains(element) ? lessons.length : Math.max(place, 0);
 }
 
+// On an Arabic or a Cyrillic keyboard, a key counts as the Latin letter in its place.
+function keyOf({ key, code }) {
+  return (/^[ -~]+$/.test(key) ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
+}
+
 function press(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.toLowerCase();
+  const key = keyOf(event);
   const place = placeOf(event.target);
   const answers = lessons[place]?.querySelectorAll("[data-key]") ?? [];
   const answer = [...answers].find((input) => input.dataset.key === key);
