@@ -1,5 +1,6 @@
 """A loopback server for tests. It answers directly, or as the proxy for any made-up host."""
 
+import random
 import socket
 import threading
 import time
@@ -40,6 +41,13 @@ def page(title, *hrefs, text=None, head="", extra=""):
         f"<!DOCTYPE html><html><head>{head}<title>{escape(title)}</title></head><body>"
         f"<main><p>{said}</p>{extra}</main><nav><ul>{links}</ul></nav></body></html>"
     )
+
+
+def prose(seed, length=40):
+    """Made-up words, which are the same for one seed and unlike those of any other."""
+    pick = random.Random(str(seed)).choice
+    syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
+    return " ".join(pick(syllables) + pick(syllables) + pick(syllables) for _ in range(length))
 
 
 def moved(location, status=302, **headers):

@@ -32,12 +32,12 @@ VOTE = 0.3
 GRADES = 16
 AFTER_A_BOX, AFTER_A_QUERY_FORM = 0.4, 0.25
 SPREAD = 0.3
-REMEMBERED_SITES = 100_000
+REMEMBERED_SITES, CITED_SITES = 100_000, 500
 
 
 @dataclass(slots=True)
 class Prospect:
-    """A site. `need` is what another form there is worth; `votes` counts deep sites that link to it."""
+    """A site. `need` is what one more form is worth; `votes` counts deep sites that cite it."""
 
     pages: float = 0
     relevance: float = 0
@@ -61,7 +61,7 @@ _UNSEEN = Prospect()
 
 
 class FormHunter(Ranker):
-    """`locator` is the site ranker: it judges a link to a new site by anchor, address and context."""
+    """`locator` is the site ranker: it judges links to new sites by anchor, URL and context."""
 
     is_selective = True
 
@@ -81,15 +81,12 @@ class FormHunter(Ranker):
         self._unsearched: list[int] = []
 
     def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
-        """A site's bare name says little, so an anchor of words that comes later takes its place."""
+        """A site's bare name says little, so a later anchor of words takes its place."""
         self._locator.weigh(frontier, source, slots, places)
         for slot, place in zip(slots.tolist(), places.tolist(), strict=True):
-            is_bare = frontier.anchors[slot] in frontier.urls[slot]
-            if (
-                is_bare
-                and self._is_entry[slot]
-                and source.links.anchors[place] not in frontier.urls[slot]
-            ):
+            url = frontier.urls[slot]
+            is_bare = self._is_entry[slot] and frontier.anchors[slot] in url
+            if is_bare and source.links.anchors[place] not in url:
                 frontier.anchors[slot], frontier.is_new[slot] = source.links.anchors[place], True
 
     def sift(self, lease: Lease, source: Source) -> None:
@@ -156,30 +153,25 @@ class FormHunter(Ranker):
             self._locator.learn(frontier, lease, source, new_links)
             grade = self._grade[lease.slot]
             self._entries[grade] = 0.95 * self._entries[grade] + (site.relevance >= RELEVANT, 1)
-        cited = (
-            set(source.links.sites.tolist()[:500]) - {source.site} - site.cites if source else set()
-        )
+        cited = set(source.links.sites[:CITED_SITES].tolist()) - {source.site} if source else set()
+        cited -= site.cites
         new_sites = sum(key not in self._sites for key in cited)
         if not self._is_entry[lease.slot] and not lease.is_seed:
-            self._trails.tried(
-                self._cues[lease.slot].copy(),
-                source and source.id,
-                lease.origin.parent or 0,
-                new_sites,
-            )
+            cues, page = self._cues[lease.slot].copy(), source.id if source else None
+            self._trails.tried(cues, page, lease.origin.parent or 0, new_sites)
         was_deep = site.need < 1
         site.dry += 1
         if source and source.id and self._take_forms(site, source, lease.url):
             site.dry = 0
             self._trails.credit(source.id)
             self._unsearched += [source.site] * (not was_deep)
-        if not site.is_off_topic and len(site.cites) < 500:
+        if not site.is_off_topic and len(site.cites) < CITED_SITES:
             site.cites |= cited
             for key in cited if was_deep else site.cites:
                 self._prospect(key).votes += site.need < 1
 
     def replenish(self, frontier: Frontier) -> Iterator[Source]:
-        """Reverse search: back to the stored pages that link to deep sites, for their other sites."""
+        """Reverse search: back to the pages that link to deep sites, for their other sites."""
         if not self._unsearched or not self.is_running_low(frontier):
             return
         deep, self._unsearched = np.array(self._unsearched), []
@@ -188,19 +180,16 @@ class FormHunter(Ranker):
             sites = [Links(blob).sites for _, blob in rows]
             owner = np.repeat([page for page, _ in rows], list(map(len, sites)))
             for page in np.unique(owner[np.isin(np.concatenate(sites), deep)]).tolist():
-                hub = source_of(
-                    run.db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone(), run.focus
-                )
-                if (deep != hub.site).any() and np.isin(
-                    hub.links.sites, deep[deep != hub.site]
-                ).any():
-                    outward = hub.links.sites != hub.site
+                row = run.db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone()
+                hub = source_of(row, run.focus)
+                outward = hub.links.sites != hub.site
+                if np.isin(hub.links.sites[outward], deep).any():
                     hub.followed = outward if hub.followed is None else outward & hub.followed
                     yield hub
 
     def is_running_low(self, frontier: Frontier) -> bool:
         waiting = frontier.waiting()
-        return np.count_nonzero(self._is_entry[waiting] | frontier.is_new[waiting]) < FEW_CANDIDATES
+        return len(waiting[self._is_entry[waiting] | frontier.is_new[waiting]]) < FEW_CANDIDATES
 
     def save(self) -> bytes:
         numbers = np.array([site.numbers for site in self._sites.values()], np.float32)
@@ -226,14 +215,12 @@ class FormHunter(Ranker):
 
     def _numbers(self, sites: Ints) -> Floats:
         distinct, place = np.unique(sites, return_inverse=True)
-        return np.array([self._sites.get(key, _UNSEEN).numbers for key in distinct.tolist()])[
-            place
-        ].T
+        rows = [self._sites.get(key, _UNSEEN).numbers for key in distinct.tolist()]
+        return np.array(rows)[place].T
 
     def _read_new(self, frontier: Frontier, slots: Ints) -> None:
-        for slot, trail in zip(
-            slots.tolist(), frontier.links["trail"][slots].tolist(), strict=True
-        ):
+        trails = frontier.links["trail"][slots].tolist()
+        for slot, trail in zip(slots.tolist(), trails, strict=True):
             url = frontier.urls[slot]
             self._cues[slot] = cues_of(url, frontier.anchors[slot], trail)
             self._directory[slot] = key_of("/".join(url.split("/")[2:-1][:2])) % BUCKETS

@@ -16,12 +16,11 @@ _MEDIA = frozenset(
 )
 
 
-def compile_patterns(patterns: Iterable[str]) -> re.Pattern[str] | None:
+def compile_patterns(patterns: Iterable[str]) -> list[re.Pattern[str]]:
     """A pattern may stand anywhere in an address. `*` is anything, a last `$` is the end, and
     `re:` starts a regular expression."""
-    parts = [p[3:] if p.startswith("re:") else _wildcards(p) for p in patterns]
     try:
-        return re.compile("|".join(f"(?:{part})" for part in parts)) if parts else None
+        return [re.compile(p[3:] if p.startswith("re:") else _wildcards(p)) for p in patterns]
     except (re.error, RecursionError, OverflowError) as error:
         raise UsageError(f"A pattern is not a valid regular expression: {error}.") from error
 
@@ -63,9 +62,9 @@ class Scope:
             return Outcome.OTHER_DOMAIN
         if self._kind != "web" and not self._is_near(url, host, is_listing):
             return Outcome.OUT_OF_SCOPE
-        if self._exclude and self._exclude.search(readable(url)):
+        if self._exclude and _matches(self._exclude, url):
             return Outcome.EXCLUDED
-        if self._include and not is_listing and not self._include.search(readable(url)):
+        if self._include and not is_listing and not _matches(self._include, url):
             return Outcome.EXCLUDED
         if url[url.rfind(".") + 1 :].lower() in _MEDIA and "?" not in url and ":" not in _path(url):
             return Outcome.NOT_A_DOCUMENT
@@ -78,6 +77,11 @@ class Scope:
             return site_of_host(host) in self.sites
         prefixes = self._prefixes.get(host.removeprefix("www."), ())
         return any(map(f"{_path(url)}/".startswith, prefixes))
+
+
+def _matches(patterns: list[re.Pattern[str]], url: str) -> bool:
+    shown = readable(url)
+    return any(pattern.search(shown) for pattern in patterns)
 
 
 def _path(url: str) -> str:

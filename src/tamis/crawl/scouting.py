@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import deque
+from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import urlencode
 
@@ -24,6 +25,15 @@ LOOK_SECONDS = 0.5
 log = logging.getLogger("tamis")
 
 
+@dataclass
+class Question:
+    """`page` is the page of results to ask for next, and `found` what the earlier ones held."""
+
+    query: str
+    page: int = 1
+    found: set[str] = field(default_factory=set)
+
+
 class Scout:
     """Asks one question at a time, and only while the crawl is short of links.
 
@@ -35,20 +45,18 @@ class Scout:
         self, engine: str, run: Run, harvest: Harvest, ranker: Ranker, coordinator: Coordinator
     ) -> None:
         self._endpoint = engine.partition("?")[0].rstrip("/").removesuffix("/search") + "/search"
-        self._run, self._harvest, self._ranker, self._coordinator = (
-            run,
-            harvest,
-            ranker,
-            coordinator,
-        )
+        self._run, self._harvest, self._ranker = run, harvest, ranker
+        self._coordinator = coordinator
         hint = " search database" * run.focus.forms
         self._questions = deque(
-            (" ".join([topic.name, *list(topic.keywords)[:KEYWORDS_A_QUERY]]) + hint, 1)
+            Question(" ".join([topic.name, *list(topic.keywords)[:KEYWORDS_A_QUERY]]) + hint)
             for topic in run.focus.topics
         )
-        self._is_asking = self._has_given_up = False
+        self._is_asking = self._has_given_up = self._has_found = False
         self._looked_at = 0.0
         run.requests.trust(self._endpoint)
+        if not (run.focus.topics or run.focus.forms):
+            log.warning("With no --topic and no --forms, there is nothing to ask a search engine.")
 
     def step(self) -> None:
         frontier, now = self._harvest.frontier, time.monotonic()
@@ -58,42 +66,61 @@ class Scout:
             return
         self._looked_at = now
         while self._ranker.leads:
-            self._questions.append((f'"{self._ranker.leads.popleft()}"', 1))
+            self._questions.append(Question(f'"{self._ranker.leads.popleft()}"'))
         if self._questions and self._harvest.is_running_low():
-            self._ask(*self._questions.popleft())
+            self._ask(self._questions.popleft())
 
-    def _ask(self, query: str, page: int) -> None:
-        parameters = {"q": query, "format": "json", "pageno": page}
-        parameters |= {"language": lang for lang in self._run.focus.langs[:1]}
+    def _ask(self, question: Question) -> None:
+        parameters = {"q": question.query, "format": "json", "pageno": question.page}
+        if langs := self._run.focus.langs:
+            parameters["language"] = langs[0] if len(langs) == 1 else "all"
         url = f"{self._endpoint}?{urlencode(parameters)}"
         self._is_asking = True
         self._coordinator.begin(
-            Lease(url, Kind.RAW, is_invited=True, then=partial(self._hear, query, page))
+            Lease(url, Kind.RAW, is_invited=True, then=partial(self._hear, question))
         )
 
-    def _hear(self, query: str, page: int, result: Result) -> None:
-        self._is_asking = False
+    def _hear(self, question: Question, result: Result) -> None:
+        """The next question waits a while, so that the budget goes to these results first."""
+        self._is_asking, self._looked_at = False, time.monotonic()
+        if result.outcome is Outcome.NO_BUDGET:
+            return
         if result.outcome is not Outcome.STORED:
-            hint = " Its settings must list json under search.formats." * (
-                result.response.status == 403
-            )
-            return self._give_up(f"{result.outcome}.{hint}")
+            self._give_up(_complaint(result))
+            return
         try:
-            found = [
-                normalize(each["url"])
-                for each in orjson.loads(result.response.body)["results"]
-                if "url" in each
-            ]
-        except (ValueError, LookupError, TypeError):
-            return self._give_up("its answer is not SearXNG's JSON.")
-        if found and page < PAGES_A_QUERY:
-            self._questions.append((query, page + 1))
-        self._run.report.last_failure = (
-            self._run.report.last_failure or "the search engine found nothing"
-        )
-        return self._harvest.plant([url for url in found if url])
+            urls, unresponsive = _read(result.response.body)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            self._give_up("its answer is not SearXNG's JSON")
+            return
+        # The API does not say which page is the last, and some engines repeat their first one.
+        if fresh := [url for url in urls if url not in question.found]:
+            question.found.update(fresh)
+            question.page += 1
+            self._questions += [question] * (question.page <= PAGES_A_QUERY)
+            self._harvest.plant(fresh)
+        if not self._has_found:
+            self._has_found = bool(fresh)
+            nothing = "the search engine found nothing" + f" ({unresponsive})" * bool(unresponsive)
+            self._run.report.last_failure = "" if fresh else nothing
 
     def _give_up(self, why: str) -> None:
         self._has_given_up = True
-        self._run.report.last_failure = f"the search engine failed: {why.rstrip('.')}"
-        log.warning("Going on without the search engine: %s", why)
+        self._run.report.last_failure = f"the search engine failed: {why}"
+        log.warning("Going on without the search engine at %s: %s.", self._endpoint, why)
+
+
+def _read(body: bytes) -> tuple[list[str], str]:
+    """The addresses in an answer, and which of the instance's own engines failed, and how."""
+    answer = orjson.loads(body)
+    urls = (normalize(each.get("url") or "") for each in answer["results"])
+    failures = (": ".join(map(str, pair)) for pair in answer.get("unresponsive_engines") or ())
+    return list(filter(None, urls)), ", ".join(failures)[:200]
+
+
+def _complaint(result: Result) -> str:
+    hints = {
+        403: "; its settings must list json under search.formats",
+        429: "; its limiter must let this machine through",
+    }
+    return f"{result.outcome}{hints.get(result.response.status, '')}"

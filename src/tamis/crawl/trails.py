@@ -32,19 +32,21 @@ def cues_of(url: str, anchor: str, trail: int) -> list[int]:
 
 
 class Trails:
-    """For each cue: how often a link with it was tried, and the forms and new sites that came of it."""
+    """For each cue: the links with it that were tried, and the forms and new sites they gave."""
 
     def __init__(self) -> None:
         self.record = np.zeros((BUCKETS, 3), np.float32)
         self._steps: dict[int, tuple[Ints, int]] = {}
 
     def promise(self, cues: Ints) -> tuple[Floats, Floats]:
-        """Each link's expected forms and new sites. Its anchor's record is shrunk toward its words',
-        and theirs toward twice its shape's, so that an untried anchor gets its try."""
+        """Each link's expected forms and new sites.
+
+        Its anchor's record is shrunk toward its words', and theirs toward twice its shape's, so
+        that an untried anchor gets its try.
+        """
         record = self.record[cues]
-        words = (
-            record[:, WORDS].sum(1) / np.maximum(np.count_nonzero(cues[:, WORDS], 1), 1)[:, None]
-        )
+        counts = np.maximum(np.count_nonzero(cues[:, WORDS], 1), 1)
+        words = record[:, WORDS].sum(1) / counts[:, None]
         rates = _shrunk(record[:, SHAPE], FIRST_GUESS) * OPTIMISM
         rates = _shrunk(record[:, ANCHOR], _shrunk(words, rates))
         return np.minimum(rates[:, 0], 1), rates[:, 1]

@@ -1,4 +1,4 @@
-"""The form database. Forms are read from the stored bodies when first asked for, then remembered."""
+"""The form database. Forms are read from the stored bodies when first asked for, then saved."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +11,7 @@ import orjson
 
 from tamis.errors import TamisError
 from tamis.forms.extract import Field
+from tamis.net.urls import normalize
 from tamis.store import database
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
@@ -69,9 +70,11 @@ def _forms(folder: Path, everything: bool, structured: bool) -> Iterator[FoundFo
 
 def _is_first(form: FoundForm, seen: set[tuple[object, ...]]) -> bool:
     """A box that submits to its own page is the same box on every page of its site."""
-    action = form.action.partition("#")[0]
+    action, page = normalize(form.action) or form.action, form.url
+    if form.method == "GET":  # The fields take the place of the action's own query.
+        action, page = action.partition("?")[0], page.partition("?")[0]
     names = frozenset(field.name for field in form.fields if field.type != "hidden")
-    identity = (form.site, "" if action == form.url else action, names)
+    identity = (form.site, "" if action == page else action, names)
     is_first = identity not in seen and (form.site, action, names) not in seen
     seen.update((identity, (form.site, action, names)))
     return is_first

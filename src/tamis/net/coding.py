@@ -53,16 +53,30 @@ _DECODERS: dict[str, Callable[[bytes, int], bytes]] = {
     "br": _unbrotli,
     "zstd": _unzstd,
 }
+_BROKEN: tuple[type[Exception], ...] = (
+    isal_zlib.error,
+    zlib.error,
+    brotli.error,
+    zstandard.ZstdError,
+    EOFError,
+)
 
 
 def decode(body: bytes, content_encoding: str, limit: int = LARGEST_DOCUMENT) -> bytes:
     """The body as its author wrote it."""
+    if len(body := decode_start(body, content_encoding, limit)) > limit:
+        raise UnreadableError(Outcome.TOO_LARGE, f"over {limit >> 20} MB")
+    return body
+
+
+def decode_start(body: bytes, content_encoding: str, limit: int) -> bytes:
+    """The whole body, or if that is longer than `limit`, a start of it that is longer too."""
     try:
         for coding in reversed(content_encoding.lower().split(",")[:4]):
-            if 0 < len(body) <= limit and (decoder := _DECODERS.get(coding.strip())):
+            if body and (decoder := _DECODERS.get(coding.strip())):
                 body = decoder(body, limit + 1)
-    except (isal_zlib.error, zlib.error, brotli.error, zstandard.ZstdError, EOFError) as error:
+                if len(body) > limit:
+                    break
+    except _BROKEN as error:
         raise UnreadableError(Outcome.UNREADABLE, f"broken {content_encoding}") from error
-    if len(body) > limit:
-        raise UnreadableError(Outcome.TOO_LARGE, f"over {limit >> 20} MB")
     return body

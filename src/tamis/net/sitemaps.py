@@ -2,6 +2,7 @@
 
 import html
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
@@ -20,8 +21,8 @@ _TAG = re.compile(
 )
 _HREF = re.compile(r"""\bhref\s*=\s*["']([^"']*)""")
 _OTHER_LINK = re.compile(r"""\brel\s*=\s*["'](?!alternate)""")
-_ENTITY = re.compile(r"&#?\w+;")
-_ENTRIES = ("url", "sitemap", "item", "entry")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*\bencoding\s*=\s*["']([\w.-]+)""")
 
 
 class Entry(NamedTuple):
@@ -37,23 +38,34 @@ def is_listing(body: bytes) -> bool:
 
 def entries(body: bytes) -> list[Entry]:
     """The entries of an XML listing, or of a sitemap that is one address a line."""
-    text = body.decode("utf-8-sig", "replace")
-    if not is_listing(body):
+    text = _decoded(body)
+    if not (root := _ROOT.match(body[:4096])):
         lines = re.finditer(r"(?m)^[ \t]*(https?://\S+)[ \t\r]*$", text)
         return [Entry(line[1]) for line in islice(lines, MOST_ENTRIES)]
     found: list[Entry] = []
     entry = None
+    # In a feed, <url> is the address of a picture.
+    openers = ("url", "sitemap") if root[1] in (b"urlset", b"sitemapindex") else ("item", "entry")
     for tag in _TAG.finditer(text):
         closing, name, attributes, value = tag.groups()
-        if name in _ENTRIES:
+        if name in openers:
             if entry and entry.href:
                 found.append(entry)
             if len(found) == MOST_ENTRIES:
                 break
             entry = None if closing else Entry("", is_listing=name == "sitemap")
-        elif entry and not closing:
+        elif entry and not closing and name != "url":
             entry = _with_field(entry, name, attributes, value.strip().removesuffix("]]>"))
     return found
+
+
+def _decoded(body: bytes) -> str:
+    """Sitemaps must be UTF-8, but feeds come in the encoding that they declare."""
+    if declared := _DECLARED.match(body[:200]):
+        with suppress(LookupError, UnicodeError):
+            if b"<?xml ".decode(encoding := declared[1].decode()) == "<?xml ":
+                return body.decode(encoding, "replace")
+    return body.decode("utf-8-sig", "replace")
 
 
 def _with_field(entry: Entry, name: str, attributes: str, value: str) -> Entry:

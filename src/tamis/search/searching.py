@@ -119,7 +119,7 @@ def _top(searcher: Searcher, query: Query, limit: int, offset: int = 0) -> list[
 
 
 def _feedback(db: Database, searcher: Searcher, query: Query, size: int) -> Query:
-    """The telling terms of the best few pages (Rocchio's method). They reorder, and admit no page."""
+    """The telling terms of the best few pages (Rocchio's method), which only reorder."""
     weights: Counter[str] = Counter()
     for place, (page, _) in enumerate(_top(searcher, query, FEEDBACK_PAGES)):
         if row := db.execute(_PAGE, (page,)).fetchone():

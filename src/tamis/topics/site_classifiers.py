@@ -58,11 +58,10 @@ class BayesClassifier(SiteClassifier):
     def judge(self, bag: Bag, vector: Floats, chance: float) -> float:
         found, verdict = bag.terms % BUCKETS, chance
         if self._homes.min() >= FEWEST_HOMES / 2:
-            is_known = self._terms.any(0)
+            is_known = self._terms.sum(0) > 0
             counts = self._terms[:, found[is_known[found]]] + 1
-            off, on = np.log(counts / (self._terms.sum(1) + is_known.sum())[:, None]).sum(
-                1
-            ) + np.log(self._homes)
+            totals = self._terms.sum(1) + is_known.sum()
+            off, on = np.log(counts / totals[:, None]).sum(1) + np.log(self._homes)
             verdict = float(sigmoid(on - off))
         if max(chance, 1 - chance) >= SURE:
             self._terms[round(chance), found] += 1
