@@ -59,7 +59,7 @@ def test_status_agrees_with_the_pages(crawled):
     assert status.topics == {"astronomy": 4, "cooking": 1}
     assert status.dropped == {"duplicate": 1, "noindex": 1, "off topic": 1}
     assert (status.done, status.pending, status.harvest_rate) == (11, 0, 0.5)
-    assert status.harvest[-1].done == status.done
+    assert [point.done for point in status.harvest] == [status.done]
     (run,) = status.runs
     assert (run.id, run.requests, run.stopped) == (1, 10, "nothing is left to fetch")
     assert not status.is_running
@@ -147,6 +147,7 @@ def test_a_label_finds_its_page_through_a_redirect_or_a_path(taught, tmp_path):
     taught.teach(tmp_path / "labels.csv")
     titles = {each.title for each in taught.pages(topic="cooking")}
     assert {"Saturn", "Uranus"} < titles
+    assert taught.why(str(tmp_path / "note.html")).topic == "cooking"
 
 
 def test_one_bad_label_leaves_all_untaught(taught):

@@ -12,18 +12,20 @@ from tamis.options import declared, flag
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
+dir_option = click.option(
+    "--dir",
+    "folder",
+    default="tamis-data",
+    metavar="FOLDER",
+    show_default=True,
+    help="The collection.",
+)
+
 
 def on_collection(function: Command) -> Command:
     """Add `--dir` and `--json`, and pass the collection first."""
 
-    @click.option(
-        "--dir",
-        "folder",
-        default="tamis-data",
-        metavar="FOLDER",
-        show_default=True,
-        help="The collection.",
-    )
+    @dir_option
     @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
     @functools.wraps(function)
     def command(folder: str, **arguments: Any) -> None:

@@ -91,12 +91,12 @@ def why(collection: Collection, as_json: bool, url: str) -> None:
         "scores": [f"{name} {score:g}" for name, score in best],
         "deciding terms": found.terms,
         "its link's score": [f"{name} {part:+g}" for name, part in found.link_factors.items()],
-        "found on": list(map(readable, found.found_on)),
+        "found on": found.found_on,
         "depth": [str(found.depth)] * (found.depth is not None),
     }
     show(f"{readable(found.url)}: {found.verdict}")
     for line in (*found.reasons, *(f"{k}: {', '.join(v)}" for k, v in details.items() if v)):
-        show(f"  {line}")
+        show(f"  {readable(line)}")
     return None
 
 

@@ -1,6 +1,6 @@
 """`tamis status` for people."""
 
-from tamis.cli.output import amount, show, table
+from tamis.cli.output import amount, counted, show, table
 from tamis.cli.progress import counts
 from tamis.crawl.report import Stop
 from tamis.insight.status import RunSummary, Status
@@ -21,8 +21,8 @@ _BARS = "▁▂▃▄▅▆▇█"
 def show_status(status: Status) -> None:
     pending = f"{'over ' * status.more_pending}{status.pending:,}"
     show(
-        f"{status.kept:,} kept of {status.stored:,} stored pages."
-        f" {status.done:,} addresses are done, {pending} pending."
+        f"{status.kept:,} kept of {counted(status.stored, 'stored page')}."
+        f" {counted(status.done, 'address')} done, {pending} pending."
     )
     show(f"Harvest rate {status.harvest_rate:.0%}." + _freshness(status))
     top_sites = dict(list(status.sites.items())[:5])
@@ -32,9 +32,9 @@ def show_status(status: Status) -> None:
         "Languages": status.langs,
         "Largest sites": top_sites,
     }
-    for title, counted in sections.items():
-        if counted:
-            show(f"{title}: {counts(counted)}")
+    for title, counter in sections.items():
+        if counter:
+            show(f"{title}: {counts(counter)}")
     if status.topics:
         show("")
         rows = (

@@ -18,6 +18,10 @@ from tamis.times import iso
 CURVE_POINTS = 20
 SHOWN_RUNS = 50
 _NO_REQUEST = (Outcome.ROBOTS, Outcome.ROBOTS_UNAVAILABLE)
+_LARGEST_SITES = """
+    SELECT site, kept FROM site_tallies WHERE kept > 0 AND site != ''
+    ORDER BY kept DESC, site LIMIT 20
+"""
 
 
 @dataclass(frozen=True)
@@ -88,9 +92,6 @@ def status(folder: Path) -> Status:
             db.one("SELECT report FROM runs WHERE command = 'crawl' ORDER BY id DESC") or "{}"
         )
         runs = db.execute("SELECT * FROM runs ORDER BY id DESC LIMIT ?", (SHOWN_RUNS,)).fetchall()
-        sites = db.execute(
-            "SELECT site, kept FROM site_tallies WHERE kept > 0 ORDER BY kept DESC, site LIMIT 20"
-        )
         return Status(
             stored=_total(stored),
             kept=_total(kept),
@@ -108,7 +109,7 @@ def status(folder: Path) -> Status:
             topics=dict.fromkeys(focus.names, 0) | _by("topic", kept),
             wanted_langs=focus.langs,
             langs=_by("lang", kept),
-            sites=dict(map(tuple, sites)),
+            sites=dict(map(tuple, db.execute(_LARGEST_SITES))),
             outcomes=_by("outcome", tallies),
             dropped=_by("verdict", [row for row in stored if row["verdict"] != "kept"]),
             harvest=_curve(tallies, focus.names),
@@ -132,8 +133,11 @@ def _curve(tallies: list[Row], names: list[str]) -> list[HarvestPoint]:
     last = max((row["stretch"] for row in tallies), default=0)
     for row in sorted(tallies, key=lambda row: row["stretch"]):
         stretches.setdefault(row["stretch"] * CURVE_POINTS // (last + 1), []).append(row)
+    groups = list(stretches.values())
+    if len(groups) > 1 and 2 * _total(groups[-1]) < _total(groups[-2]):
+        groups[-2:] = [groups[-2] + groups[-1]]  # A few last pages would end the curve in a spike.
     points, done = [], 0
-    for rows in stretches.values():
+    for rows in groups:
         done += (count := _total(rows))
         kept = [row for row in rows if row["verdict"] == "kept"]
         by_topic = _by("topic", kept)

@@ -17,6 +17,7 @@ from tamis.crawl.scope import Scope
 from tamis.crawl.sites import Sites
 from tamis.crawl.topic_ranker import FACTORS
 from tamis.errors import UsageError
+from tamis.insight.addresses import addresses_of, stored_at
 from tamis.net.urls import key_of, normalize, site_of
 from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.store import database
@@ -88,7 +89,7 @@ def page_view(folder: Path, url: str) -> PageView:
 
 def _explain(db: Database, typed: str) -> Explanation:
     focus = Focus.load(db)
-    if row := find(db, typed):
+    if row := find(db, typed) or stored_at(db, addresses_of(typed, Path())[0]):
         found = _of_page(db, focus, row) if row["version"] else _of_failure(row)
         found.depth, found.run = row["depth"], row["run"]
         found.found_on = [
