@@ -78,7 +78,8 @@ class FormHunter(Ranker):
         self._is_entry = np.zeros(run.capacity, bool)
         self._grade = np.zeros(run.capacity, np.int8)
         self._entries = np.zeros((GRADES, 2))  # Of late: sites on topic and sites tried, by grade.
-        self._unsearched: list[int] = []
+        self._unsearched: list[int] = []  # Deep sites whose hubs have not been looked for.
+        self._hubs: list[int] = []  # Off-topic pages that cite a site already known to be deep.
 
     def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
         """A site's bare name says little, so a later anchor of words takes its place."""
@@ -165,6 +166,8 @@ class FormHunter(Ranker):
             site.dry = 0
             self._trails.credit(source.id)
             self._unsearched += [source.site] * (not was_deep)
+        if site.is_off_topic and source and source.id and any(map(self._is_deep, cited)):
+            self._hubs.append(source.id)
         if not site.is_off_topic and len(site.cites) < CITED_SITES:
             site.cites |= cited
             for key in cited if was_deep else site.cites:
@@ -172,20 +175,17 @@ class FormHunter(Ranker):
 
     def replenish(self, frontier: Frontier) -> Iterator[Source]:
         """Reverse search: back to the pages that link to deep sites, for their other sites."""
-        if not self._unsearched or not self.is_running_low(frontier):
+        if not (self._unsearched or self._hubs) or not self.is_running_low(frontier):
             return
-        deep, self._unsearched = np.array(self._unsearched), []
-        run = self._run
-        for rows in run.db.chunks("SELECT page, links FROM links WHERE NOT nofollow AND page > ?"):
-            sites = [Links(blob).sites for _, blob in rows]
-            owner = np.repeat([page for page, _ in rows], list(map(len, sites)))
-            for page in np.unique(owner[np.isin(np.concatenate(sites), deep)]).tolist():
-                row = run.db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone()
-                hub = source_of(row, run.focus)
-                outward = hub.links.sites != hub.site
-                if np.isin(hub.links.sites[outward], deep).any():
-                    hub.followed = outward if hub.followed is None else outward & hub.followed
-                    yield hub
+        pages = sorted({*self._hubs, *self._pages_citing(self._unsearched)})
+        self._hubs, self._unsearched = [], []
+        for page in pages:
+            row = self._run.db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone()
+            hub = source_of(row, self._run.focus)
+            outward = hub.links.sites != hub.site
+            if any(map(self._is_deep, hub.links.sites[outward].tolist())) and not row["nofollow"]:
+                hub.followed = outward if hub.followed is None else outward & hub.followed
+                yield hub
 
     def is_running_low(self, frontier: Frontier) -> bool:
         waiting = frontier.waiting()
@@ -205,6 +205,7 @@ class FormHunter(Ranker):
             key: Prospect(*row)
             for key, row in zip(arrays["keys"].tolist(), arrays["sites"].tolist(), strict=True)
         }
+        self._unsearched = list(filter(self._is_deep, self._sites))
         self._trails.record = arrays["trails"]
         self._locator.load(arrays["locator"].tobytes())
 
@@ -212,6 +213,16 @@ class FormHunter(Ranker):
         if len(self._sites) > REMEMBERED_SITES and key not in self._sites:
             del self._sites[next(iter(self._sites))]
         return self._sites.setdefault(key, Prospect())
+
+    def _is_deep(self, key: int) -> bool:
+        return self._sites.get(key, _UNSEEN).need < 1
+
+    def _pages_citing(self, deep: list[int]) -> Iterator[int]:
+        sql = "SELECT page, links FROM links WHERE page > ?"
+        for rows in self._run.db.chunks(sql) if deep else ():
+            sites = [Links(blob).sites for _, blob in rows]
+            owner = np.repeat([page for page, _ in rows], list(map(len, sites)))
+            yield from owner[np.isin(np.concatenate(sites), deep)].tolist()
 
     def _numbers(self, sites: Ints) -> Floats:
         distinct, place = np.unique(sites, return_inverse=True)

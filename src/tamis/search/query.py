@@ -41,10 +41,12 @@ class Parsed:
     def size(self) -> int:
         return len(self._words)
 
-    def marked_tokens(self, lang: str) -> set[str]:
-        """The tokens to mark in a page of this language."""
+    def marked_tokens(self) -> set[str]:
+        """The stems that may have matched, and of unspaced scripts the pairs of characters."""
         every = [*self._words, *(word for phrase in self._phrases for word in phrase)]
-        return set(tokens([*every, *(form for word in every for form in _prefixed(word))], lang))
+        spaced = [f for word in every if not is_unspaced(word) for f in (word, *_prefixed(word))]
+        stems = {stem for lang in self._langs for stem in tokens(spaced, lang)}
+        return stems.union(*(_pairs(word) for word in every if is_unspaced(word)))
 
     def query(self) -> Query:
         clauses = [(Occur.Must, self._sequence(phrase)) for phrase in self._phrases]
@@ -58,8 +60,7 @@ class Parsed:
 
     def _word(self, word: str) -> Query:
         if is_unspaced(word):
-            parts = [first + second for first, second in pairwise(word[:MOST_WORDS])]
-            return any_of(self._sequence([part]) for part in {word, *parts})
+            return any_of(self._sequence([part]) for part in {word, *_pairs(word)})
         forms = [Query.boost_query(self._sequence([f]), PREFIXED_WEIGHT) for f in _prefixed(word)]
         return _best_of([self._sequence([word]), *forms])
 
@@ -87,6 +88,11 @@ def any_of(queries: Iterable[Query]) -> Query:
 
 def _best_of(queries: list[Query]) -> Query:
     return queries[0] if len(queries) == 1 else Query.disjunction_max_query(queries)
+
+
+def _pairs(run: str) -> list[str]:
+    """Most words of an unspaced script have two characters, so every two in a row count as one."""
+    return [first + second for first, second in pairwise(run[:MOST_WORDS])] or [run]
 
 
 def _prefixed(word: str) -> list[str]:

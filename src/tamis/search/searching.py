@@ -92,12 +92,8 @@ def _search(
     clauses = [(Occur.Must, parsed.query())]
     for name in FACETS:
         if value := getattr(filters, name):
-            clauses.append(
-                (
-                    Occur.Must,
-                    Query.const_score_query(Query.term_query(schema(), name, value, "basic"), 0),
-                )
-            )
+            term = Query.term_query(schema(), name, value, "basic")
+            clauses.append((Occur.Must, Query.const_score_query(term, 0)))
     matching = query = Query.boolean_query(clauses)
     if parsed.size > 2:
         query = Query.boolean_query(
@@ -144,7 +140,7 @@ def _hit(db: Database, parsed: Parsed, page: int, score: float) -> Hit | None:
         return None
     lang, (text, aside) = stemming_language(row["lang"]), texts_of(row["texts"])
     passage, marks = snippets.best_passage(
-        [text, row["description"], aside], parsed.marked_tokens(lang), lang
+        [text, row["description"], aside], parsed.marked_tokens(), lang
     )
     about = {name: row[name] for name in ("url", "title", "topic", "site", "lang", "duplicates")}
     snippet = snippets.marked(passage, marks)

@@ -17,11 +17,13 @@ Marks = list[tuple[int, int]]
 
 def best_passage(texts: list[str], wanted: set[str], lang: str) -> tuple[str, Marks]:
     """The first passage with the most of the wanted tokens, and where in it they stand."""
-    best, most = "", -1
+    best, most, size = "", -1, 0
+    unspaced = list(filter(is_unspaced, wanted))
     for text in texts:
         text = text[:SEARCHED_CHARACTERS]
         for number, match in enumerate(_PASSAGE.finditer(text)):
             found = len(wanted.intersection(analysed(match[0], lang).split()))
+            found += sum(pair in match[0] for pair in unspaced)
             if found > most:
                 best, most = text[match.start() : match.start() + 2 * LENGTH], found
                 size = len(match[0])
@@ -39,12 +41,13 @@ def _marks(passage: str, wanted: set[str], lang: str) -> Marks:
     marks: Marks = []
     for match in word_pattern().finditer(passage):
         if is_unspaced(match[0]):
-            spans = [(at, at + 1) for at in range(*match.span()) if passage[at] in wanted]
+            pieces = ((at, at + length) for at in range(*match.span()) for length in (1, 2))
+            spans = [(start, end) for start, end in pieces if passage[start:end] in wanted]
         else:
             spans = [match.span()] * (not wanted.isdisjoint(tokens(words(match[0]), lang)))
         for start, end in spans:
-            joins = marks and marks[-1][1] == start
-            marks.append((marks.pop()[0] if joins else start, end))
+            joins = marks and marks[-1][1] >= start
+            marks.append((marks.pop()[0] if joins else start, min(end, len(passage))))
     return marks
 
 
