@@ -197,7 +197,7 @@ def test_new_links_that_the_budget_cannot_cover_wait_for_the_next_round(crawled)
 
 
 def test_bad_answers_never_replace_a_good_copy(crawled, collection):
-    web = crawled(site(9))
+    web = crawled(site(9) | {"/7": page("7", text="1 2 3")})
     before = texts(collection)
     web.pages |= {
         "/0": Reply("Oops", 500),

@@ -92,7 +92,7 @@ def _is_outage(old: Row, page: Page) -> bool:
     if page.length > SHORT_NOTICE or page.is_notice:
         return False
     says_so = _OUTAGE.search(f"{page.title} {texts_of(page.texts)[0]}")
-    return bool(says_so) and resemblance(page.sketch, old["sketch"]) < UNRELATED
+    return bool(says_so) and _is_unrelated(old, page)
 
 
 def _stands_in(db: Database, old: Row, page: Page) -> bool:
@@ -102,4 +102,9 @@ def _stands_in(db: Database, old: Row, page: Page) -> bool:
     if page.is_notice and old["flaw"] != Flaw.SOFT_404:
         return True
     is_other = db.one(_OTHER_WITH_TEXT, page.digest, old["id"])
-    return bool(is_other or not page.length) and resemblance(page.sketch, old["sketch"]) < UNRELATED
+    return bool(is_other or not page.length) and _is_unrelated(old, page)
+
+
+def _is_unrelated(old: Row, page: Page) -> bool:
+    """A page of bare numbers has no sketch."""
+    return not old["sketch"] or resemblance(page.sketch, old["sketch"]) < UNRELATED
