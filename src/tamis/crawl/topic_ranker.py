@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, load_arrays, positions, save_arrays, unit
+from tamis.arrays import Floats, Ints, load_arrays, positions, save_arrays, sigmoid, unit
 from tamis.content.terms import Bag, terms_of_each
 from tamis.crawl.frontier import Frontier
 from tamis.crawl.lease import Lease
@@ -23,6 +23,7 @@ FACTORS = {
     "anchor near the topic": 8.0,
     "anchor near another subject": -4.8,
     "like anchors that paid off": 2.5,
+    "anchor like the seeds' titles": 4.0,
     "anchor near pages found on topic": 1.0,
     "anchor near pages found off topic": -4.4,
     "anchor's words on pages on topic": 6.0,
@@ -40,6 +41,8 @@ BIAS = 1.3
 WORDS = 6
 BUCKETS = 2**16
 RIDGE = 1.5
+CENTRAL_ODDS = 2.0
+READ_SEEDS = 64
 CLOSE_LOOKS_A_PAGE = 8
 CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 4.0, 0.05
 
@@ -53,6 +56,19 @@ def link_text(url: str, anchor: str) -> str:
     if anchor.startswith("http") or anchor.lower() in slug.lower():
         return slug
     return anchor if slug.isdigit() or slug.lower() in anchor.lower() else f"{anchor} {slug}"
+
+
+def _relevance(source: Source) -> Floats:
+    """A page's chances, graded by how central it is to each topic's description.
+
+    A crawl that took every page at the topic's edge at full worth would drift over that edge.
+    """
+    assert source.chances is not None
+    evidence = np.frombuffer(source.page.evidence if source.page else b"", np.float32)
+    if not evidence[:2].any():  # The word model could not read it.
+        return source.chances
+    grade = sigmoid((evidence[DIMENSIONS:] - CENTRAL_ODDS) / 2) / 0.9
+    return np.sqrt(source.chances) * grade
 
 
 class TopicRanker(Ranker):
@@ -72,6 +88,7 @@ class TopicRanker(Ranker):
         self._parts = np.zeros((capacity, len(FACTORS)), np.float16)
         self._began, self._close_seconds = time.monotonic(), 0.0
         self._lessons: list[tuple[Floats, Source, int]] = []
+        self._seeds: list[tuple[str, Floats]] = []
         # Each record's last column counts pages; the others sum their chances.
         self._records = {
             "total": np.zeros(topics + 1, np.float32),
@@ -79,6 +96,7 @@ class TopicRanker(Ranker):
             "sites": np.zeros((BUCKETS, topics + 1), np.float32),
             "new links": np.zeros(BUCKETS, np.float32),
             "pages": np.zeros((DIMENSIONS, topics + 1), np.float32),
+            "seeds": np.zeros((DIMENSIONS, topics), np.float32),
             "gram": np.zeros((DIMENSIONS, DIMENSIONS), np.float32),
             "errors": np.zeros((DIMENSIONS, topics), np.float32),
         }
@@ -91,7 +109,7 @@ class TopicRanker(Ranker):
 
     def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
         topics = self.lanes
-        chances = np.full(topics, 0.3, np.float32) if source.chances is None else source.chances
+        chances = np.full(topics, 0.3, np.float32) if source.chances is None else _relevance(source)
         added = np.empty((len(slots), self.width), np.float32)
         added[:] = np.concatenate(
             [chances, chances / min(len(source.links), 500), 0.2 * chances, [1]]
@@ -111,11 +129,12 @@ class TopicRanker(Ranker):
         return odds[every, lanes], lanes
 
     def reconsider(self, frontier: Frontier, order: Ints, taken: int) -> Ints:
-        """The whole sentence model reads the best links' anchors, within a small share of the time."""
+        """The whole sentence model reads the best links' anchors, in a small share of the time."""
         began = time.monotonic()
         allowed = CLOSE_LOOK_SECONDS + CLOSE_LOOK_SHARE * (began - self._began)
         if not self._prior.meanings or self._close_seconds > allowed:
             return order[:0]
+        self._read_seeds()
         head = order[:2000]
         head = head[~self._has_close[head] & (frontier.links["seed"][head] == 0)]
         count = min(CLOSE_LOOKS_A_PAGE * taken, 256) // self.lanes + 4
@@ -140,6 +159,9 @@ class TopicRanker(Ranker):
             slot = lease.slot
             anchor = self._close[slot] if self._has_close[slot] else self._rows[slot].copy()
             self._lessons.append((anchor, source, new_links))
+            is_telling = lease.is_seed and source.chances.max() > 0.5
+            if is_telling and len(self._seeds) < READ_SEEDS:
+                self._seeds.append((source.page.title, _relevance(source)))
 
     def save(self) -> bytes:
         self._digest_lessons()
@@ -148,6 +170,16 @@ class TopicRanker(Ranker):
     def load(self, saved: bytes) -> None:
         self._records = load_arrays(saved)
         self._directions = self._fit()
+
+    def _read_seeds(self) -> None:
+        """The seeds that are on topic show what kind of page the user has in mind."""
+        seeds = [seed for seed in self._seeds if seed[0] and self._prior.meanings.reads(seed[0])]
+        self._seeds = []
+        if seeds:
+            titles, shares = zip(*seeds, strict=True)
+            shares = np.array(shares)
+            self._records["seeds"] += self._prior.meanings.encode(titles).T @ (shares * (shares > 0.2))
+            self._directions = self._fit()
 
     def _read_new(self, frontier: Frontier, slots: Ints) -> None:
         if not len(slots):
@@ -179,8 +211,8 @@ class TopicRanker(Ranker):
         vectors = self._vectors(rows)
         if close.any():
             vectors[close] = [self._close[slot] for slot in slots[close].tolist()]
-        near, learned, on, off, rivals = np.split(
-            vectors @ self._directions, np.arange(1, 5) * topics, 1
+        near, learned, seeds, on, off, rivals = np.split(
+            vectors @ self._directions, np.arange(1, 6) * topics, 1
         )
         sizes = np.maximum(np.count_nonzero(words, 1), 1)[:, None]
         unread = ((words > 0) & (rows == len(self._prior.meanings.terms))).sum(1)[:, None] / sizes
@@ -189,7 +221,7 @@ class TopicRanker(Ranker):
         site = records["sites"][links["site"] % BUCKETS]
         yielded = records["new links"][links["site"] % BUCKETS, None] / (site[:, -1:] + 1)
         factors = (
-            *(near, rivals.max(1, keepdims=True), learned, on, off),
+            *(near, rivals.max(1, keepdims=True), learned, seeds, on, off),
             np.einsum("lwt->lt", self._lift(records["terms"][words % BUCKETS])) / sizes,
             np.minimum(np.einsum("lwt->lt", self._prior.keyword_hits(words)), 1),
             evidence[:, 2 * topics : -1] / count,
@@ -224,7 +256,7 @@ class TopicRanker(Ranker):
             anchors[plain] = self._vectors(np.array([lessons[n][0] for n in plain]))
         for n, (anchor, source, new_links) in enumerate(lessons):
             assert source.page
-            verdicts[n, :-1] = source.chances
+            verdicts[n, :-1] = _relevance(source)
             pages[n] = np.frombuffer(source.page.evidence, np.float32, DIMENSIONS)
             if len(anchor) == DIMENSIONS:
                 anchors[n] = anchor
@@ -247,6 +279,7 @@ class TopicRanker(Ranker):
         parts = (
             centres,
             ridge.T,
+            unit(records["seeds"].T),
             unit(on_topic + 2 * centres),
             unit(every - on_topic),
             self._prior.rivals,

@@ -20,9 +20,12 @@ NEIGHBOURS = 10
 OWN_WEIGHT = 0.35
 CONFIDENT_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.9)
 RIDGE = 3.5
-GAIN = 4.0
-TRUST = 0.5
+# The weights of what is learned and of the prior. Left to itself, self-training widens a topic, so
+# it counts for less where the word model has read the pages and no person has labelled any.
+GAIN, TRUST = 4.0, 0.55
+WARY_GAIN, WARY_TRUST = 2.0, 0.7
 EXHAUSTIVE_TRUST = 0.2
+ENOUGH_TAUGHT = 10
 NONE_WEIGHT = 1.2
 TAUGHT_WEIGHT = 6.0
 
@@ -40,15 +43,21 @@ def learn(
     latent = Latent.fit(bags) if bags else Latent.empty()
     rows = features(latent, evidence, bags or ())
     scale, shift = _levelling(evidence.odds) if exhaustive else (1.0, np.zeros(topics))
-    trust = scale * (EXHAUSTIVE_TRUST if exhaustive else TRUST)
+    wary = 0.0 if exhaustive else _wariness(evidence, len(taught))
+    gain = GAIN + wary * (WARY_GAIN - GAIN)
+    trust = scale * EXHAUSTIVE_TRUST if exhaustive else TRUST + wary * (WARY_TRUST - TRUST)
     seeds = (evidence.odds - shift).astype(np.float32)
     scores = _smoothed(scale * seeds, rows[:, :-1], min(NEIGHBOURS, count // (4 * topics) + 2))
     for share in CONFIDENT_SHARES:
         labels, weights = _confident(scores, share, taught, exhaustive)
-        ridge = _ridge(rows, labels, weights, topics, exhaustive)
+        ridge = gain * _ridge(rows, labels, weights, topics, exhaustive)
         scores = rows @ ridge + trust * seeds
     ridge[-1] -= trust * shift
     return Model(latent, ridge, trust, exhaustive)
+
+
+def _wariness(evidence: Evidence, taught: int) -> float:
+    return float(evidence.vectors.any(1).mean()) * max(0, 1 - taught / ENOUGH_TAUGHT)
 
 
 def _levelling(odds: Floats) -> tuple[float, Floats]:
@@ -64,11 +73,15 @@ def _levelling(odds: Floats) -> tuple[float, Floats]:
 def _smoothed(seeds: Floats, vectors: Floats, neighbours: int) -> Floats:
     """A neighbour counts by its cosine, so a page that is like no other keeps its own score."""
     nearest, cosines = [], []
+    column = np.int32(2 ** len(vectors).bit_length() - 1)
     for start in range(0, len(vectors), 512):
-        distances = vectors[start : start + 512] @ -vectors.T
-        np.fill_diagonal(distances[:, start:], np.inf)
-        nearest.append(np.argpartition(distances, neighbours, 1)[:, :neighbours].copy())
-        cosines.append(-np.take_along_axis(distances, nearest[-1], 1))
+        block = vectors[start : start + 512] @ vectors.T
+        np.fill_diagonal(block[:, start:], 0)
+        # Each cosine carries its column in its low bits, since partition is far quicker than
+        # argpartition. Positive floats sort as their bits do.
+        packed = block.view(np.int32) & ~column | np.arange(len(vectors), dtype=np.int32)
+        nearest.append(np.partition(packed, -neighbours, 1)[:, -neighbours:] & column)
+        cosines.append(np.take_along_axis(block, nearest[-1], 1))
     scores, near, shares = seeds, np.vstack(nearest), np.maximum(np.vstack(cosines), 0) / neighbours
     for _ in range(2):
         scores = OWN_WEIGHT * seeds + np.einsum("pn,pnt->pt", shares, scores[near])
@@ -108,5 +121,5 @@ def _ridge(rows: Floats, labels: Ints, weights: Floats, topics: int, exhaustive:
     if exhaustive:  # With no constant, a large topic has no head start over a small one.
         targets, penalty[-1] = targets - targets.mean(1, keepdims=True), 1e9
     ridge = np.linalg.solve(weighted @ rows + np.diag(penalty), weighted @ targets)
-    scaled: Floats = GAIN * ridge / (max((rows @ ridge).std(), 1e-6) if exhaustive else 1)
+    scaled: Floats = ridge / (max((rows @ ridge).std(), 1e-6) if exhaustive else 1)
     return scaled
