@@ -130,4 +130,4 @@ def test_arabic_addresses_go_out_encoded_and_are_shown_readably(serve, collectio
     assert shown in tamis("search", "فلك", "--site", "مثال.test").stdout
     assert tamis("why", shown).stdout.startswith(f"{shown}: kept")
     assert "http://مثال.test/جديد" in tamis("why", "http://مثال.test/قديم").stdout
-    assert "مثال.test" in tamis("rank").stdout
+    assert "مثال.test" in tamis("rank").stdout and "xn--" not in tamis("status").stdout

@@ -27,7 +27,7 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def positions(known: Ints, wanted: Ints) -> Ints:
-    """Where each of `wanted` stands in the sorted array `known`; `len(known)` where it is absent."""
+    """Where each of `wanted` stands in the sorted array `known`, or else `len(known)`."""
     if not len(known):
         return np.zeros(wanted.shape, np.intp)
     at = known.searchsorted(wanted)

@@ -49,7 +49,7 @@ def takes(
         def call(self: Collection, /, *args: P.args, **kwargs: P.kwargs) -> R:
             return method(self, options(*args, **kwargs))
 
-        call.__signature__ = inspect.signature(options.__init__).replace(  # type: ignore[attr-defined,misc]
+        call.__signature__ = inspect.signature(options.__init__).replace(  # type: ignore[attr-defined]
             return_annotation=method.__annotations__["return"]
         )
         return call
@@ -129,7 +129,7 @@ class Collection:
         return teach(self.folder, labels, at_random)
 
     def lessons(self, limit: int = 10, *, at_random: bool = False) -> list[Lesson]:
-        """Pages for a person to label: those that the model is least sure of, or random kept ones."""
+        """Pages for a person to label: those the model is least sure of, or random kept ones."""
         from tamis.insight.teaching import lessons
 
         return lessons(self.folder, whole_option("limit", limit), at_random)

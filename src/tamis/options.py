@@ -46,7 +46,7 @@ def declared(options: type) -> Iterator[tuple[str, Option, Any]]:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "-" * min(len(name), 2) + name.replace("_", "-")
 
 
 def whole(least: int, most: int = 10**12) -> Callable[[Any], int]:

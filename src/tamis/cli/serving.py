@@ -2,21 +2,14 @@
 
 import click
 
-from tamis.cli.declaring import on_collection
+from tamis.cli.declaring import dir_option, on_collection
 from tamis.cli.output import emit, json_lines, say, show
 from tamis.cli.progress import command_for, showing_progress
 from tamis.collection import Collection
 
 
 @click.command()
-@click.option(
-    "--dir",
-    "folder",
-    default="tamis-data",
-    metavar="FOLDER",
-    show_default=True,
-    help="The collection.",
-)
+@dir_option
 @click.option(
     "--port",
     default=8765,
@@ -45,7 +38,7 @@ def serve(folder: str, port: int, host: str, token: str | None) -> None:
 @click.command(context_settings={"default_map": {"folder": "tamis-demo"}})
 @on_collection
 def demo(collection: Collection, as_json: bool) -> None:
-    """Crawl a small bundled web, with no network, and show what came of it."""
+    """Crawl a small bundled web, with no network, and show it."""
     with showing_progress() as progress:
         report = collection.demo(progress)
     if as_json:
@@ -61,5 +54,5 @@ def demo(collection: Collection, as_json: bool) -> None:
     }
     for words, (rows, columns) in shown.items():
         show(f"\n$ {command_for(collection.folder, words)}")
-        emit(rows, False, columns)  # type: ignore[arg-type]
+        emit(rows, False, columns)
     return say(f"\nTo explore it in a browser: {command_for(collection.folder, 'serve')}")

@@ -155,4 +155,4 @@ def _caption(anchor: Element) -> str:
 def plain_text(body: bytes, content_type: str) -> str:
     """A text file, decoded by the same rules as a page."""
     encoding = parse(body.replace(b"<", b" "), content_type).encoding or "utf-8"
-    return body.decode(f"whatwg-{encoding.lower()}", "replace").lstrip("\ufeff").strip()
+    return body.decode(f"whatwg-{encoding.lower()}", "replace").lstrip("\ufeff")

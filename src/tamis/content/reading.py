@@ -43,7 +43,7 @@ def read(body: bytes, url: str, headers: dict[str, str], with_contexts: bool = F
 
             document = _titled(read_pdf(body))
         case "text":
-            document = _titled(Document(text=html.plain_text(body, content_type)))
+            document = _titled(Document(text=html.plain_text(body, content_type).strip()))
     if header := headers.get("x-robots-tag"):
         document.robots |= directives(header)
     return document

@@ -46,7 +46,7 @@ def source_of(row: Row, focus: Focus) -> Source:
     chances = np.array([min(scores.get(name, 0), 1) for name in focus.names], np.float32)
     source = Source(Links(row["links"]), row["id"], key_of(row["site"]), row["depth"])
     source.chances, source.is_barren = chances if scores and focus.topics else None, row["barren"]
-    source.followed = followable(source.links, focus, row["in_language"] or row["depth"] == 0)
+    source.followed = followable(source.links, focus, bool(row["in_language"]) or not row["depth"])
     return source
 
 

@@ -79,7 +79,7 @@ class FormHunter(Ranker):
         self._grade = np.zeros(run.capacity, np.int8)
         self._entries = np.zeros((GRADES, 2))  # Of late: sites on topic and sites tried, by grade.
         self._unsearched: list[int] = []  # Deep sites whose hubs have not been looked for.
-        self._hubs: list[int] = []  # Off-topic pages that cite a site already known to be deep.
+        self._cited_late: set[int] = set()  # Deep sites that off-topic pages have cited since.
 
     def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
         """A site's bare name says little, so a later anchor of words takes its place."""
@@ -166,24 +166,29 @@ class FormHunter(Ranker):
             site.dry = 0
             self._trails.credit(source.id)
             self._unsearched += [source.site] * (not was_deep)
-        if site.is_off_topic and source and source.id and any(map(self._is_deep, cited)):
-            self._hubs.append(source.id)
-        if not site.is_off_topic and len(site.cites) < CITED_SITES:
+        if site.is_off_topic:
+            self._cited_late.update(filter(self._is_deep, cited))
+        elif len(site.cites) < CITED_SITES:
             site.cites |= cited
             for key in cited if was_deep else site.cites:
                 self._prospect(key).votes += site.need < 1
 
     def replenish(self, frontier: Frontier) -> Iterator[Source]:
-        """Reverse search: back to the pages that link to deep sites, for their other sites."""
-        if not (self._unsearched or self._hubs) or not self.is_running_low(frontier):
+        """Reverse search: back to the pages that link to deep sites, for their other sites.
+
+        Hubs that were met only after their deep sites are a last resort.
+        """
+        if self._unsearched and self.is_running_low(frontier):
+            deep, self._unsearched = self._unsearched, []
+        elif self._cited_late and not len(frontier):
+            deep, self._cited_late = list(self._cited_late), set()
+        else:
             return
-        pages = sorted({*self._hubs, *self._pages_citing(self._unsearched)})
-        self._hubs, self._unsearched = [], []
-        for page in pages:
+        for page in self._pages_citing(deep):
             row = self._run.db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone()
             hub = source_of(row, self._run.focus)
             outward = hub.links.sites != hub.site
-            if any(map(self._is_deep, hub.links.sites[outward].tolist())) and not row["nofollow"]:
+            if np.isin(hub.links.sites[outward], deep).any():
                 hub.followed = outward if hub.followed is None else outward & hub.followed
                 yield hub
 
@@ -205,7 +210,7 @@ class FormHunter(Ranker):
             key: Prospect(*row)
             for key, row in zip(arrays["keys"].tolist(), arrays["sites"].tolist(), strict=True)
         }
-        self._unsearched = list(filter(self._is_deep, self._sites))
+        self._cited_late = set(filter(self._is_deep, self._sites))
         self._trails.record = arrays["trails"]
         self._locator.load(arrays["locator"].tobytes())
 
@@ -218,11 +223,11 @@ class FormHunter(Ranker):
         return self._sites.get(key, _UNSEEN).need < 1
 
     def _pages_citing(self, deep: list[int]) -> Iterator[int]:
-        sql = "SELECT page, links FROM links WHERE page > ?"
-        for rows in self._run.db.chunks(sql) if deep else ():
+        sql = "SELECT page, links FROM links WHERE NOT nofollow AND page > ?"
+        for rows in self._run.db.chunks(sql):
             sites = [Links(blob).sites for _, blob in rows]
             owner = np.repeat([page for page, _ in rows], list(map(len, sites)))
-            yield from owner[np.isin(np.concatenate(sites), deep)].tolist()
+            yield from np.unique(owner[np.isin(np.concatenate(sites), deep)]).tolist()
 
     def _numbers(self, sites: Ints) -> Floats:
         distinct, place = np.unique(sites, return_inverse=True)

@@ -114,7 +114,7 @@ class Frontier:
             np.arange(len(order)), keep / 8 * (1 + self._rank_in_site(order)) ** 0.5 * 3
         )
         self.drop(order[np.argsort(merit, kind="stable")[keep:]])
-        self.has_spilled = True
+        self.has_spilled |= len(order) > keep
 
     def best_first(self, slots: Ints) -> Ints:
         return slots[np.argsort(-self.score[slots])]
@@ -123,7 +123,7 @@ class Frontier:
         """From slots in order: each lane's best `size`, and the best few of every site."""
         sites = self.links["site"]
         rank = self._rank_in_site(order)
-        each = max(2, 2 * size // max(1, np.count_nonzero(rank == 0)))
+        each = max(2, 2 * size // max(1, int(np.count_nonzero(rank == 0))))
         chosen: Mask = rank < each
         chosen[np.flatnonzero(chosen)[max(PLANNED_SITES, 2 * size) :]] = False
         queues = []

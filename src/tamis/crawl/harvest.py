@@ -13,7 +13,7 @@ from tamis.crawl.chooser import Chooser
 from tamis.crawl.frontier import DONE, LEASED, UNKNOWN, WAITING, Frontier
 from tamis.crawl.gate import Gate
 from tamis.crawl.intake import Intake
-from tamis.crawl.lease import Lease, Visit
+from tamis.crawl.lease import Lease, Visit, refusal
 from tamis.crawl.ranker import Ranker, Source
 from tamis.crawl.recorder import Recorder, site_objection
 from tamis.crawl.run import Run
@@ -104,7 +104,11 @@ class Harvest:
         return True
 
     def hand_back(self, lease: Lease) -> None:
+        """Redirects that have been paid for are recorded, so the next run starts at their end."""
         self.frontier.state[self._held_by(lease)] = WAITING
+        if lease.slot >= 0 and lease.chain and lease.url not in lease.chain:
+            so_far = replace(lease, url=lease.chain[-1], chain=lease.chain[:-1])
+            self.settle([refusal(so_far, Outcome.REDIRECTED, lease.url)])
 
     def settle(self, visits: list[Visit]) -> None:
         for (lease, result), source in self.recorder.record(visits):

@@ -8,7 +8,7 @@ Entry = tuple[float, int, int]  # The score negated, the item, and its site's ke
 
 
 class Plan:
-    """An entry whose site is busy is parked until `reopen`, so it is looked at only once or twice."""
+    """An entry whose site is busy is parked until `reopen`, so it is seldom looked at twice."""
 
     def __init__(self, lanes: list[list[Entry]]) -> None:
         """Each lane's entries must be in order."""

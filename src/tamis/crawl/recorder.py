@@ -1,4 +1,4 @@
-"""Recording ended leases: pages with their labels, failures, redirects and what sites have shown."""
+"""Recording ended leases: labelled pages, failures, redirects, and what sites have shown."""
 
 import time
 from collections.abc import Iterator

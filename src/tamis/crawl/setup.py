@@ -62,7 +62,8 @@ def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
             )
     if new.langs != old.langs:
         db.execute(
-            "UPDATE pages SET in_language = coalesce(lang IN (SELECT value FROM json_each(?)), 0) WHERE version",
+            "UPDATE pages SET in_language = coalesce(lang IN (SELECT value FROM json_each(?)), 0)"
+            " WHERE version",
             (as_json(new.langs),),
         )
         db.execute("UPDATE sites SET pages = 0, native = 0")

@@ -14,7 +14,7 @@ SITES_IN_MEMORY = 30_000
 
 @dataclass(slots=True)
 class Server:
-    """One origin of a site. `address` is None until it has been looked up, and "" if it need not be."""
+    """One origin of a site. `address` is None until it is looked up, or "" behind a proxy."""
 
     address: str | None = None
     robots: Robots | None = None

@@ -68,7 +68,8 @@ def _relevance(source: Source) -> Floats:
     if not evidence[:2].any():  # The word model could not read it.
         return source.chances
     grade = sigmoid((evidence[DIMENSIONS:] - CENTRAL_ODDS) / 2) / 0.9
-    return np.sqrt(source.chances) * grade
+    graded: Floats = np.sqrt(source.chances) * grade
+    return graded
 
 
 class TopicRanker(Ranker):
@@ -150,7 +151,7 @@ class TopicRanker(Ranker):
         return slots
 
     def choose(self, frontier: Frontier, slot: int) -> bytes | None:
-        return self._parts[slot].tobytes()
+        return bytes(self._parts[slot])
 
     def learn(
         self, frontier: Frontier, lease: Lease, source: Source | None, new_links: int
@@ -176,9 +177,9 @@ class TopicRanker(Ranker):
         seeds = [seed for seed in self._seeds if seed[0] and self._prior.meanings.reads(seed[0])]
         self._seeds = []
         if seeds:
-            titles, shares = zip(*seeds, strict=True)
-            shares = np.array(shares)
-            self._records["seeds"] += self._prior.meanings.encode(titles).T @ (shares * (shares > 0.2))
+            titles = self._prior.meanings.encode([title for title, _ in seeds])
+            shares = np.array([relevance for _, relevance in seeds])
+            self._records["seeds"] += titles.T @ (shares * (shares > 0.2))
             self._directions = self._fit()
 
     def _read_new(self, frontier: Frontier, slots: Ints) -> None:

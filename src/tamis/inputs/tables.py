@@ -23,13 +23,9 @@ _DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?", re.IGNORE
 def read_text(path: Path) -> str:
     from tamis.content.html import plain_text
 
-    data = _read_bytes(path)
-    text = plain_text(data, "")
+    text = plain_text(_read_bytes(path), "")
     if "\0" in text:
         raise UsageError(f"{path} is not a text file. Save it as CSV or as plain text.")
-    # `plain_text` strips the blank lines and the empty first cell that a table may start with.
-    lead = re.split(rb"[^\t\r\n\0]", data[:10_000].lstrip(b"\xef\xbb\xbf\xfe\xff"))[0]
-    text = lead.replace(b"\0", b"").decode() + text.lstrip("\t\r\n")
     return text.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
 
 

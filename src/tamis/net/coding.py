@@ -53,13 +53,7 @@ _DECODERS: dict[str, Callable[[bytes, int], bytes]] = {
     "br": _unbrotli,
     "zstd": _unzstd,
 }
-_BROKEN: tuple[type[Exception], ...] = (
-    isal_zlib.error,
-    zlib.error,
-    brotli.error,
-    zstandard.ZstdError,
-    EOFError,
-)
+_BROKEN = (isal_zlib.error, zlib.error, brotli.error, zstandard.ZstdError, EOFError)
 
 
 def decode(body: bytes, content_encoding: str, limit: int = LARGEST_DOCUMENT) -> bytes:
@@ -77,6 +71,6 @@ def decode_start(body: bytes, content_encoding: str, limit: int) -> bytes:
                 body = decoder(body, limit + 1)
                 if len(body) > limit:
                     break
-    except _BROKEN as error:
+    except _BROKEN as error:  # type: ignore[misc]  # isal's stubs make its error an instance.
         raise UnreadableError(Outcome.UNREADABLE, f"broken {content_encoding}") from error
     return body

@@ -1,4 +1,4 @@
-"""The collection's topic model: training it on the stored pages, and keeping their labels current."""
+"""The collection's topic model: training it on the stored pages, and keeping labels current."""
 
 from collections.abc import Sequence
 from dataclasses import asdict

@@ -53,12 +53,18 @@ _COLUMNS = """
     p.id, v.id AS version, p.url, p.site, p.run, p.depth, p.lang, p.topic, p.score, p.scores,
     p.outcome, p.flaw, v.title, v.meta_title, v.description, v.keywords, v.fetched_at, c.texts
 """
-# A page that has since gone or been pruned was still there, and kept, at the time.
+_THEN = ", ".join(
+    f"iif(l.version, l.{name}, p.{name}) AS {name}" for name in ("lang", "topic", "score", "scores")
+)
+# A page that has since gone was still there, and kept, at the time.
 _AS_OF = f"""
-    SELECT {_COLUMNS}, coalesce(flaw, 'pruned') = 'pruned' AND in_language AND on_topic AS kept
-    FROM pages p JOIN versions v
-        ON v.id = (SELECT max(id) FROM versions WHERE page = p.id AND fetched_at <= ?1)
-    JOIN contents c ON c.version = v.id
+    SELECT {_COLUMNS}, p.kept FROM (
+        SELECT p.id, v.id AS version, url, site, run, depth, 'stored' AS outcome, flaw, {_THEN},
+            coalesce(l.kept, flaw IS NULL AND in_language AND on_topic) AS kept
+        FROM pages p JOIN versions v
+            ON v.id = (SELECT max(id) FROM versions WHERE page = p.id AND fetched_at <= ?1)
+        LEFT JOIN past_labels l ON l.version = v.id
+    ) p CROSS JOIN versions v ON v.id = p.version JOIN contents c ON c.version = v.id
     WHERE 'gone' IS NOT (SELECT change FROM checks WHERE page = p.id AND at <= ?1
         AND change IN ('gone', 'new', 'changed') ORDER BY id DESC)
 """
@@ -74,10 +80,7 @@ def page_rows(
     """Rows for `stored_page`. Each has the `id` of its page and of its `version` too."""
     where, parameters = filters.checked(db).where()
     sql, first = (_NOW, []) if as_of is None else (_AS_OF, [as_of])
-    if not everything:
-        where += (
-            " AND +p.kept" if as_of is None else " AND flaw IS NULL AND in_language AND on_topic"
-        )
+    where += "" if everything else " AND +p.kept"
     return db.rows(f"{sql} AND {where} AND p.id > ?", *first, *parameters, size=50)
 
 
@@ -89,11 +92,7 @@ def stored_page(row: Row) -> StoredPage:
         scores=orjson.loads(row["scores"]),
         fetched_at=iso(row["fetched_at"]),
         kept=bool(row["kept"]),
-        state=row["outcome"]
-        if row["outcome"] == "gone"
-        else "pruned"
-        if row["flaw"] == "pruned"
-        else "done",
+        state=next((s for s in ("gone", "pruned") if s in (row["outcome"], row["flaw"])), "done"),
     )
 
 
@@ -121,7 +120,7 @@ def find(db: Database, typed: str) -> Row | None:
 
 def body_of(db: Database, version: int) -> Body | None:
     """None if it has been pruned."""
-    sql = "SELECT headers, squeezed, body FROM versions v JOIN contents ON version = v.id WHERE id = ?"
+    sql = "SELECT headers, squeezed, body FROM versions JOIN contents ON version = id WHERE id = ?"
     if not (row := db.execute(sql, (version,)).fetchone()):
         return None
     return Body(

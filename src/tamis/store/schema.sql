@@ -67,12 +67,26 @@ CREATE TABLE versions (
 CREATE INDEX versions_by_page ON versions (page);
 CREATE TABLE contents (version INTEGER PRIMARY KEY, texts BLOB NOT NULL, body BLOB NOT NULL);
 
+-- How a page stood when this version of it gave way to the next.
+CREATE TABLE past_labels (
+    version INTEGER PRIMARY KEY,
+    lang TEXT,
+    topic TEXT,
+    score REAL,
+    scores TEXT NOT NULL,
+    kept INTEGER NOT NULL
+);
+CREATE TRIGGER keep_past_label AFTER UPDATE OF version ON pages WHEN new.version != old.version BEGIN
+    INSERT INTO past_labels VALUES (old.version, old.lang, old.topic, old.score, old.scores,
+        old.flaw IS NULL AND old.in_language AND old.on_topic);
+END;
+
 -- The current version of each page, as the models see it.
 CREATE TABLE features (
     page INTEGER PRIMARY KEY,
     evidence BLOB NOT NULL,
     bag BLOB NOT NULL,
-    sketch BLOB GENERATED ALWAYS AS (substr(bag, 1, 4 * min(96, length(bag) / 5)))
+    sketch BLOB GENERATED ALWAYS AS (coalesce(substr(bag, 1, 4 * min(96, length(bag) / 5)), x''))
 );
 -- Keys under which a page can be found by its duplicates.
 CREATE TABLE bands (band INTEGER, page INTEGER, PRIMARY KEY (band, page)) WITHOUT ROWID;

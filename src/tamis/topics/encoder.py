@@ -52,7 +52,7 @@ class Encoder:
 
     def _forward(self, ids: Ints) -> Floats:
         count, length = ids.shape
-        x = self._weights["embeddings.word_embeddings.weight"][ids].astype(np.float32)
+        x: Floats = self._weights["embeddings.word_embeddings.weight"][ids].astype(np.float32)
         x += self._weights["embeddings.position_embeddings.weight"][:length]
         x += self._weights["embeddings.token_type_embeddings.weight"][0]
         x = self._norm(x.reshape(count * length, -1), "embeddings")

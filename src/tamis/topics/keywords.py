@@ -1,4 +1,4 @@
-"""The relevance formula of Malarvizhi and Pujeri, "Distributed approach to web page categorization".
+"""Relevance by Malarvizhi and Pujeri, "Distributed approach to web page categorization".
 
     R(page, topic) = sum of w(k) over the keywords k that occur at least `frequent` times
                    + half the sum of w(k) over those that occur, but less often

@@ -26,6 +26,7 @@ GAIN, TRUST = 4.0, 0.55
 WARY_GAIN, WARY_TRUST = 2.0, 0.7
 EXHAUSTIVE_TRUST = 0.2
 ENOUGH_TAUGHT = 10
+SURE_ODDS = 2.5
 NONE_WEIGHT = 1.2
 TAUGHT_WEIGHT = 6.0
 
@@ -100,11 +101,13 @@ def _confident(
     margins = ordered[:, -1] - ordered[:, -2]
     fixed = np.array(list(taught), np.intp)
     labels[fixed], margins[fixed] = list(taught.values()), np.inf
+    # A small group that shares no word with the rest of its topic would never be learned otherwise.
+    is_sure = np.isinf(margins) | (margins >= SURE_ODDS) & (labels != NONE) & (not exhaustive)
     weights = np.zeros(len(scores), np.float32)
     for label in set(labels.tolist()):
         members = np.flatnonzero(labels == label)
         chosen = members[np.argsort(-margins[members], kind="stable")]
-        chosen = chosen[: max(int(np.ceil(share * len(members))), np.isinf(margins[members]).sum())]
+        chosen = chosen[: max(int(np.ceil(share * len(members))), is_sure[members].sum())]
         weights[chosen] = len(chosen) ** -0.5
     # A focused crawl meets few pages that are off topic, and those few mark the topic's edge.
     if none := weights[labels == NONE].sum():

@@ -102,11 +102,10 @@ class Prior:
         rival = np.einsum("pd,rd->pr", vectors, self.rivals)[:, None]
         odds = COSINE * cosine + RIVAL * rival.max(2) + CLOSENESS * np.sqrt(closeness)
         odds += RESIDUAL_RIVAL * (rival - cosine[:, :, None] * self._overlap).max(2)
-        return np.where(
-            vectors.any(1)[:, None] & self._known,
-            odds + DENSITY * density + self._bias,
-            PLAIN_DENSITY * density + self._plain_bias,
-        )
+        plain = PLAIN_DENSITY * density + self._plain_bias
+        is_read = vectors.any(1, keepdims=True) & self._known
+        chosen: Floats = np.where(is_read, odds + DENSITY * density + self._bias, plain)
+        return chosen
 
     def _centre(self, topic: Topic, ask_encoder: bool = True) -> Floats:
         total = np.zeros(DIMENSIONS, np.float32)

@@ -9,9 +9,9 @@ from typing import Any, Literal
 from starlette.datastructures import FormData
 
 from tamis.errors import UsageError
-from tamis.inputs.topic_files import SETS, ready_made
+from tamis.inputs.topic_files import SETS, read_topics, ready_made
 from tamis.options import CrawlOptions, FetchOptions, Option, RefreshOptions, declared, flag
-from tamis.ui.uploads import Uploads, refuse_example_files
+from tamis.ui.uploads import Uploads
 
 Command = Literal["crawl", "refresh"]
 
@@ -124,7 +124,7 @@ def checked(command: Command, values: dict[str, Any]) -> dict[str, Any]:
             raise UsageError(f"The ready-made topics are {' and '.join(sets)}.")
         options["topic"] = [*options.get("topic", ()), *ready_made(name)]
     if path := options.get("topics"):
-        refuse_example_files(path)
+        read_topics(path, files=False)  # An example file would be the server's.
     if (model := options.get("model")) and not _is_hub_name(model):
         raise UsageError(
             "Here --model takes a hub name or 'none'. A folder needs the command line."

@@ -10,9 +10,7 @@ from pathlib import Path
 
 from starlette.datastructures import UploadFile
 
-from tamis.errors import TamisError, UsageError
-from tamis.inputs import topic_files
-from tamis.net.urls import normalize
+from tamis.errors import TamisError
 
 
 class Uploads:
@@ -48,14 +46,3 @@ class Uploads:
     def close(self) -> None:
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def refuse_example_files(path: Path) -> None:
-    """On the command line a topic's example may be a file, but here it would be the server's."""
-    parse = topic_files._from_toml if path.suffix.lower() == ".toml" else topic_files._from_table
-    for topic in parse(path):
-        if files := [example for example in topic.examples if not normalize(example)]:
-            raise UsageError(
-                f"{path}: an uploaded topic's examples must be http or https addresses,"
-                f" not {files[0][:80]!r}."
-            )
