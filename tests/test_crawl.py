@@ -65,6 +65,13 @@ def test_depth_is_the_shortest_way_from_a_seed_and_can_be_raised(serve, collecti
     assert collection.why(f"{web.url}/three").reasons == ["beyond --max-depth"]
 
 
+def test_a_stored_page_that_is_made_a_seed_has_its_links_followed(serve, collection):
+    web = serve({"/": page("Home", "/one"), "/one": page("One", "/two"), "*": leaf})
+    collection.crawl(web.url, max_depth=1, delay=0)
+    collection.crawl(f"{web.url}/one", delay=0)
+    assert web.paths == ["/", "/one", "/two"]
+
+
 def test_each_scope_reaches_further_than_the_one_before(serve, collection):
     rings = {
         "prefix": ["http://a.test/docs/more", "http://www.a.test/docs/also"],

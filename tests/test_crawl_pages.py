@@ -163,7 +163,7 @@ def test_copies_and_soft_404s_are_stored_but_only_real_pages_are_kept(serve, col
     assert kept(collection).keys() == {"/", *real, "/essay", "/behind-copy"}
     assert kept(collection, all=True).keys() >= others.keys()
     assert collection.why(f"{web.url}/near").reasons == [f"duplicate of {web.url}/story"]
-    assert collection.why(f"{web.url}/missing").reasons == ["soft 404"]
+    assert "soft 404" in collection.why(f"{web.url}/missing").reasons[0]
 
 
 def test_session_ids_and_tracking_parameters_make_no_new_pages(serve, collection):

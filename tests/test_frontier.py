@@ -89,6 +89,13 @@ def test_a_page_with_more_links_than_memory_holds_loses_none(serve, collection, 
     assert sorted(web.paths) == sorted(["/", *links])
 
 
+def test_a_trap_with_more_links_than_memory_holds_ends(serve, collection, monkeypatch):
+    monkeypatch.setattr(Run, "capacity", 16)
+    web = serve({"*": page("Mirror", *(f"{n}/" for n in range(9)), text=prose("mirror"))})
+    report = collection.crawl(web.url, delay=0, workers=1, max_time=PATIENCE)
+    assert report.stopped == "nothing is left to fetch"
+
+
 class Interrupted:
     """A crawl from the command line, of a web whose answers stop coming after `count` requests."""
 

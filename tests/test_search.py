@@ -178,10 +178,15 @@ def test_any_typed_text_is_a_valid_query(library, pieces, times):
     assert (library.folder / "index" / "state.json").stat().st_mtime_ns == index
 
 
+def with_first_half_zeroed(data):
+    return data[len(data) // 2 :].rjust(len(data), b"\0")
+
+
 DAMAGES = {
     "deleted": lambda path: path.unlink(),
     "emptied": lambda path: path.write_bytes(b""),
     "cut": lambda path: path.write_bytes(path.read_bytes()[:20]),
+    "zeroed": lambda path: path.write_bytes(with_first_half_zeroed(path.read_bytes())),
     "overwritten": lambda path: path.write_bytes(b"\xff" * path.stat().st_size),
 }
 
@@ -197,6 +202,7 @@ DAMAGES = {
         ("*.pos", "emptied"),
         ("*.term", "cut"),
         ("*.fast", "overwritten"),
+        ("*.fast", "zeroed"),
     ],
 )
 def test_a_damaged_index_is_repaired_by_the_next_search(library, collection, files, damage):

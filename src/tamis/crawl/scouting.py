@@ -123,4 +123,6 @@ def _complaint(result: Result) -> str:
         403: "; its settings must list json under search.formats",
         429: "; its limiter must let this machine through",
     }
+    if result.outcome is Outcome.NO_CONNECTION:
+        return f"{result.outcome}; check its address, and whether it is http:// or https://"
     return f"{result.outcome}{hints.get(result.response.status, '')}"

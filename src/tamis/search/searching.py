@@ -111,6 +111,8 @@ def _top(searcher: Searcher, query: Query, limit: int, offset: int = 0) -> list[
         return []
     hits = searcher.search(query, limit, count=False, offset=offset).hits
     pages = searcher.fast_field_values("id", [address for _, address in hits])
+    if not all(pages):
+        raise ValueError("The index has lost its page numbers.")  # As tantivy reports damage.
     return [(int(page or 0), score) for page, (score, _) in zip(pages, hits, strict=True)]
 
 
