@@ -72,6 +72,20 @@ def test_a_stored_page_that_is_made_a_seed_has_its_links_followed(serve, collect
     assert web.paths == ["/", "/one", "/two"]
 
 
+def test_depth_counts_by_the_shortest_way_however_late_that_is_found(serve, collection):
+    def slow(asked):
+        for _ in range(1000):
+            if "/far" not in web.paths:
+                web.closing.wait(0.02)
+        return Reply(page("Slow", "http://a.test/far"), wait=0.2)
+
+    chain = {"/": page("Home", "/near"), "/near": page("Near", "/far"), "/far": page("Far", "/end")}
+    web = serve({"http://slow.test/": slow, **chain, "/end": page("End", "/beyond")})
+    collection.crawl(["http://a.test/", "http://slow.test/"], max_depth=2, **web.quickly)
+    depths = {found.title: found.depth for found in collection.pages()}
+    assert depths == {"Home": 0, "Slow": 0, "Near": 1, "Far": 1, "End": 2}
+
+
 def test_each_scope_reaches_further_than_the_one_before(serve, collection):
     rings = {
         "prefix": ["http://a.test/docs/more", "http://www.a.test/docs/also"],

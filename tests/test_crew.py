@@ -24,14 +24,14 @@ FRAGILE_WORKER = """
 import os, socket, sys, time
 from tamis.workers import worker
 
-def analyse(result, url, *rest, sound=worker.analyse):
+def add(analysis, result, url, *rest, sound=worker.Analysis.add):
     if url.endswith("/poison"):
         os._exit(1)
     if url.endswith("/tar"):
         time.sleep(600)
-    sound(result, url, *rest)
+    sound(analysis, result, url, *rest)
 
-worker.analyse = analyse
+worker.Analysis.add = add
 worker.serve(socket.socket(fileno=int(sys.argv[1])))
 """
 

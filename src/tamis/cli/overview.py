@@ -25,7 +25,7 @@ def show_status(status: Status) -> None:
         f" {counted(status.done, 'address')} done, {pending} pending."
     )
     show(f"Harvest rate {status.harvest_rate:.0%}." + _freshness(status))
-    top_sites = dict(list(status.sites.items())[:5])
+    top_sites = {_readable(site): count for site, count in list(status.sites.items())[:5]}
     sections = {
         "Outcomes": status.outcomes,
         "Not kept": status.dropped,
@@ -78,3 +78,11 @@ def _sparkline(rates: list[float]) -> str:
     top = max(rates) or 1
     bars = "".join(_BARS[round(rate / top * (len(_BARS) - 1))] for rate in rates)
     return f"{rates[0]:4.0%} {bars} {rates[-1]:.0%}"
+
+
+def _readable(site: str) -> str:
+    if "xn--" not in site:  # Spare `status` the import.
+        return site
+    from tamis.net.urls import readable
+
+    return readable(site)

@@ -1,5 +1,6 @@
 """Reading the frontier back from disk: seeds, pages whose links are not all done, and failures."""
 
+from collections import deque
 from collections.abc import Iterator
 from sqlite3 import Row
 
@@ -27,6 +28,10 @@ _NEXT = """
     SELECT * FROM (SELECT priority, page FROM backlog WHERE priority = ?1 AND page > ?2 {0})
     UNION ALL SELECT * FROM (SELECT priority, page FROM backlog WHERE priority < ?1 {0}) {0}
 """.format("ORDER BY priority DESC, page LIMIT 100")
+_NEARER = """
+    UPDATE pages SET depth = ?2 WHERE key IN (SELECT value FROM json_each(?1)) AND depth > ?2
+    RETURNING id
+"""
 _RETRIES = "SELECT id, url, depth FROM pages WHERE retry_at IS NOT NULL AND retry_at < ? AND id > ?"
 
 
@@ -57,6 +62,21 @@ class Backlog:
     def add(self, source: Source) -> None:
         relevance = -source.depth if source.chances is None else max(source.chances.tolist())
         self._db.execute(_ADD, (source.id, relevance - 1000 * source.is_barren, source.is_barren))
+
+    def bring_nearer(self, source: Source) -> Iterator[Source]:
+        """The stored pages to which `source` is a shorter way, and those beyond them in turn."""
+        waiting = deque([source])
+        while waiting:
+            way = waiting.popleft()
+            keys = way.links.keys if way.followed is None else way.links.keys[way.followed]
+            for (page,) in self._db.execute(
+                _NEARER, (as_json(keys.tolist()), way.depth + 1)
+            ).fetchall():
+                row = self._db.execute(f"{SOURCE} WHERE p.id = ?", (page,)).fetchone()
+                if row and not row["nofollow"]:
+                    waiting.append(nearer := source_of(row, self._focus))
+                    self.add(nearer)
+                    yield nearer
 
     def remove(self, source: Source) -> None:
         self._db.execute("DELETE FROM backlog WHERE page = ?", (source.id,))

@@ -23,8 +23,8 @@ class Chooser:
     """Plans a stretch at a time. A plan scores anew the links with new evidence, the best ones,
     and a rolling sample of the rest, since the ranker has learned in the meantime.
 
-    A fast crawl whose budget covers every waiting link `is_hurried`: it will soon have them all,
-    in whatever order, so a link is scored only once.
+    A fast crawl whose frontier is shrinking, and within the budget, `is_hurried`: it will soon have
+    every link, in whatever order, so each is scored only once.
     """
 
     def __init__(self, frontier: Frontier, ranker: Ranker) -> None:
@@ -32,7 +32,7 @@ class Chooser:
         self._plan = Plan([])
         self._spent = [0] * ranker.lanes
         self._floor = -np.inf
-        self._taken = self._sampled = 0
+        self._taken = self._sampled = self._waiting = 0
         self._not_before = self._planned_at = 0.0
         self.is_outdated = True
         self.is_hurried = False
@@ -91,7 +91,8 @@ class Chooser:
         waiting = frontier.waiting()
         is_scarce = len(waiting) > remaining
         is_fast = self._taken > HURRIED_LINKS_A_SECOND * (now - self._planned_at)
-        self.is_hurried = not (is_scarce or frontier.has_spilled) and is_fast
+        is_shrinking, self._waiting = len(waiting) < self._waiting, len(waiting)
+        self.is_hurried = is_fast and is_shrinking and not (is_scarce or frontier.has_spilled)
         self._rescore(waiting[self._due(waiting)])
         order = frontier.best_first(waiting)
         if is_scarce and len(looked := self._ranker.reconsider(frontier, order, self._taken)):

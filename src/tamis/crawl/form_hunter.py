@@ -24,13 +24,13 @@ from tamis.topics.meanings import DIMENSIONS
 from tamis.topics.site_classifiers import CLASSIFIERS
 
 DEEPEST_TRAIL, DRY_PAGES, ENOUGH_FORMS = 4, 25, 10
-RELEVANT = 0.3
+RELEVANT = 0.08  # Low, since one home page is thin evidence and a lost site is dear.
 FORMS_A_SITE_REQUEST = 0.15
 FORMS_A_NEW_SITE = 0.03
 HIGH_QUEUE = 0.5
 VOTE = 0.3
 GRADES = 16
-AFTER_A_BOX, AFTER_A_QUERY_FORM = 0.4, 0.25
+AFTER_A_BOX, AFTER_A_QUERY_FORM = 0.25, 0.12
 SPREAD = 0.3
 REMEMBERED_SITES, CITED_SITES = 100_000, 500
 
@@ -153,7 +153,7 @@ class FormHunter(Ranker):
         if site.pages <= 1:
             self._locator.learn(frontier, lease, source, new_links)
             grade = self._grade[lease.slot]
-            self._entries[grade] = 0.95 * self._entries[grade] + (site.relevance >= RELEVANT, 1)
+            self._entries[grade] = 0.95 * self._entries[grade] + (site.relevance, 1)
         cited = set(source.links.sites[:CITED_SITES].tolist()) - {source.site} if source else set()
         cited -= site.cites
         new_sites = sum(key not in self._sites for key in cited)

@@ -35,6 +35,7 @@ class Harvest:
     def __init__(self, run: Run, ranker: Ranker, resume: bool = True) -> None:
         self._run, self._ranker, self._resume = run, ranker, resume
         self.frontier = Frontier(ranker.width, run.capacity)
+        self._depths = self.frontier.links["depth"]
         self.recorder = Recorder(run.db, run.focus, run.labeller, run.sites, run.report)
         self._scope = Scope(run.focus, seed_urls(run.db))
         self._backlog = Backlog(run.db, run.focus, time.time())
@@ -66,9 +67,9 @@ class Harvest:
 
     def take(self, gate: Gate, remaining: int, now: float) -> Lease | None:
         frontier = self.frontier
-        is_low = len(frontier) < frontier.capacity // 4
+        is_low = self._is_low()
         if self.has_more_on_disk and (is_low or now > self._swept_at + SWEEP_SECONDS):
-            self._refill(now)
+            self._refill(now, is_low)
         while (slot := self._chooser.choose(gate, remaining, now)) is not None:
             _, site, parent, _, _, depth, _, role, seed, doubtful, _ = frontier.links[slot].item()
             url = frontier.urls[slot]
@@ -111,6 +112,9 @@ class Harvest:
             self.settle([refusal(so_far, Outcome.REDIRECTED, lease.url)])
 
     def settle(self, visits: list[Visit]) -> None:
+        for lease, _ in visits:  # A shorter way may have been found while it was under way.
+            if lease.slot >= 0 and (depth := self._depths[lease.slot]) < lease.origin.depth:
+                lease.origin = lease.origin._replace(depth=int(depth))
         for (lease, result), source in self.recorder.record(visits):
             if source and lease.slot >= 0:
                 source.trail = int(self.frontier.links["trail"][lease.slot])
@@ -146,6 +150,9 @@ class Harvest:
 
     def offer(self, source: Source, is_news: bool = True) -> tuple[int, int]:
         self._chooser.is_outdated = True
+        if source.seed or (self._run.focus.max_depth is not None and not source.is_retry):
+            for nearer in self._backlog.bring_nearer(source):
+                self._intake.offer(nearer, is_news=False)
         return self._intake.offer(source, is_news)
 
     def is_running_low(self) -> bool:
@@ -196,7 +203,11 @@ class Harvest:
             return why
         return self._ranker.objection(self.frontier, slot)
 
-    def _refill(self, now: float) -> None:
+    def _is_low(self) -> bool:
+        return len(self.frontier) < self.frontier.capacity // 4
+
+    def _refill(self, now: float, is_low: bool) -> None:
+        """A low frontier is filled only part way, so that nothing spills and the sweep can end."""
         self._swept_at, links = now, 0
         if self._sweep is None:
             self._sweep, self.frontier.has_spilled, self._last_old = (
@@ -208,7 +219,8 @@ class Harvest:
             _, pending = self.offer(source, is_news=(source.id or 0) <= self._last_old)
             if source.id and not pending and not self.frontier.has_spilled:
                 self._backlog.remove(source)
-            if (links := links + len(source.links) + 10) >= SWEPT_LINKS:
+            links += len(source.links) + 10
+            if links >= SWEPT_LINKS or (is_low and not self._is_low()):
                 return
         self._sweep = None
 

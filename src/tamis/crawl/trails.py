@@ -15,7 +15,7 @@ CUES = 5
 TRIES, FORMS, SITES = 0, 1, 2
 FIRST_GUESS = np.array([0.1, 0.4])
 STRENGTH = 2.5
-OPTIMISM = 2.0
+OPTIMISM = 1.5
 DISCOUNT = 0.8
 FADING = 0.97
 REMEMBERED_PAGES = 100_000
@@ -41,12 +41,13 @@ class Trails:
     def promise(self, cues: Ints) -> tuple[Floats, Floats]:
         """Each link's expected forms and new sites.
 
-        Its anchor's record is shrunk toward its words', and theirs toward twice its shape's, so
-        that an untried anchor gets its try.
+        Its anchor's record is shrunk toward its words', and theirs toward more than its shape's,
+        so that an untried anchor gets its try.
         """
         record = self.record[cues]
         counts = np.maximum(np.count_nonzero(cues[:, WORDS], 1), 1)
-        words = record[:, WORDS].sum(1) / counts[:, None]
+        # A word's record holds the anchor's own, which must not count twice.
+        words = np.maximum(record[:, WORDS] - record[:, ANCHOR, None], 0).sum(1) / counts[:, None]
         rates = _shrunk(record[:, SHAPE], FIRST_GUESS) * OPTIMISM
         rates = _shrunk(record[:, ANCHOR], _shrunk(words, rates))
         return np.minimum(rates[:, 0], 1), rates[:, 1]

@@ -65,8 +65,10 @@ def _tidy(url: can_ada.URL) -> str | None:
     host = url.hostname.removesuffix(".")
     if url.protocol not in ("http:", "https:") or not _HOST.fullmatch(host):
         return None
-    path = _SESSION_IN_PATH.sub("", _escaped_one_way(url.pathname))
-    pairs = _escaped_one_way(url.search[1:]).split("&")
+    path = url.pathname
+    for _ in range(3):  # Taking out one session id can bring another to light.
+        path = _SESSION_IN_PATH.sub("", _escaped_one_way(path))
+    pairs = map(_escaped_one_way, url.search[1:].split("&"))
     query = "&".join(pair for pair in pairs if not _NOISE_IN_QUERY.fullmatch(pair))
     port = url.port and f":{url.port}"
     return can_ada.parse(f"{url.protocol}//{host}{port}{path}{query and '?'}{query}").href
@@ -74,7 +76,9 @@ def _tidy(url: can_ada.URL) -> str | None:
 
 def _escaped_one_way(part: str) -> str:
     """Beside a stray %, undoing an escape could make a new one."""
-    return part if _STRAY_PERCENT.search(part) else _ESCAPE.sub(_one_escape, part)
+    return (
+        part if "%" not in part or _STRAY_PERCENT.search(part) else _ESCAPE.sub(_one_escape, part)
+    )
 
 
 def _one_escape(match: re.Match[str]) -> str:

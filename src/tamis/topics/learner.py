@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Floats, Ints, Mask
 from tamis.content.terms import Bag
 from tamis.topics.latent import Latent
 from tamis.topics.model import NONE, Model, features
@@ -49,8 +49,10 @@ def learn(
     trust = scale * EXHAUSTIVE_TRUST if exhaustive else TRUST + wary * (WARY_TRUST - TRUST)
     seeds = (evidence.odds - shift).astype(np.float32)
     scores = _smoothed(scale * seeds, rows[:, :-1], min(NEIGHBOURS, count // (4 * topics) + 2))
+    # A small group that shares no word with the rest of its topic would otherwise be unlearned.
+    is_sure = (scores.max(1) >= SURE_ODDS) & (not exhaustive)
     for share in CONFIDENT_SHARES:
-        labels, weights = _confident(scores, share, taught, exhaustive)
+        labels, weights = _confident(scores, share, is_sure, taught, exhaustive)
         ridge = gain * _ridge(rows, labels, weights, topics, exhaustive)
         scores = rows @ ridge + trust * seeds
     ridge[-1] -= trust * shift
@@ -91,7 +93,7 @@ def _smoothed(seeds: Floats, vectors: Floats, neighbours: int) -> Floats:
 
 
 def _confident(
-    scores: Floats, share: float, taught: Mapping[int, int], exhaustive: bool
+    scores: Floats, share: float, is_sure: Mask, taught: Mapping[int, int], exhaustive: bool
 ) -> tuple[Ints, Floats]:
     """Each page's label, and its weight: 1 / sqrt(its class's size) if it is confident, else 0."""
     topics = scores.shape[1]
@@ -99,15 +101,14 @@ def _confident(
     labels, ordered = rivals.argmax(1), np.sort(rivals)
     labels[labels == topics] = NONE
     margins = ordered[:, -1] - ordered[:, -2]
+    margins[is_sure & (labels != NONE)] = np.inf
     fixed = np.array(list(taught), np.intp)
     labels[fixed], margins[fixed] = list(taught.values()), np.inf
-    # A small group that shares no word with the rest of its topic would never be learned otherwise.
-    is_sure = np.isinf(margins) | (margins >= SURE_ODDS) & (labels != NONE) & (not exhaustive)
     weights = np.zeros(len(scores), np.float32)
     for label in set(labels.tolist()):
         members = np.flatnonzero(labels == label)
         chosen = members[np.argsort(-margins[members], kind="stable")]
-        chosen = chosen[: max(int(np.ceil(share * len(members))), is_sure[members].sum())]
+        chosen = chosen[: max(int(np.ceil(share * len(members))), np.isinf(margins[members]).sum())]
         weights[chosen] = len(chosen) ** -0.5
     # A focused crawl meets few pages that are off topic, and those few mark the topic's edge.
     if none := weights[labels == NONE].sum():
