@@ -25,6 +25,7 @@ from tamis.topics.site_classifiers import CLASSIFIERS
 
 DEEPEST_TRAIL, DRY_PAGES, ENOUGH_FORMS = 4, 25, 10
 RELEVANT = 0.08  # Low, since one home page is thin evidence and a lost site is dear.
+RELEVANT_UNREAD = 0.3  # By keywords alone, no page is ever that unlikely.
 FORMS_A_SITE_REQUEST = 0.15
 FORMS_A_NEW_SITE = 0.03
 HIGH_QUEUE = 0.5
@@ -96,9 +97,11 @@ class FormHunter(Ranker):
             return
         site = self._prospect(source.site)
         chance = 1.0 if source.chances is None else float(source.chances.max())
-        if not site.is_judged and page.evidence:
+        if page.evidence:
             vector = np.frombuffer(page.evidence, np.float32, DIMENSIONS)
-            chance = self._classifier.judge(Bag.unpack(page.bag), vector, chance)
+            if not site.is_judged:
+                chance = self._classifier.judge(Bag.unpack(page.bag), vector, chance)
+            chance *= vector.any() or chance >= RELEVANT_UNREAD
         site.pages += 1
         site.is_judged = site.pages > 1 or lease.url.count("/") == 3
         site.relevance = max(site.relevance, chance, 0.6 * lease.is_seed)
