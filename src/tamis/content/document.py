@@ -15,6 +15,7 @@ class Document:
     meta_title: str = ""
     description: str = ""
     keywords: str = ""
+    declared_lang: str = ""
     canonical: str | None = None
     robots: set[str] = field(default_factory=set)
     links: bytes = NO_LINKS

@@ -46,6 +46,7 @@ def base_of(tree: turbohtml.Document, url: str) -> str:
 def read_html(tree: turbohtml.Document, url: str, with_contexts: bool = False) -> Document:
     """Everything but the forms. This takes the tree apart."""
     document = Document()
+    document.declared_lang = ((tree.root and tree.root.attr("lang")) or "")[:2].lower()
     encoding = (tree.encoding or "utf-8").lower()
     base = base_of(tree, url)
     links = LinkCollector(base, "utf-8" if encoding in _UNICODE else encoding)

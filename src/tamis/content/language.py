@@ -35,6 +35,7 @@ def language_of(document: Document, thorough: bool = False) -> str | None:
     """The language of the largest share of the main text, as an ISO 639-1 code where it has one.
 
     Windows spread over the text vote. A `thorough` look takes more of them when they disagree.
+    A quick one stops at the first if that bears out what the page declares.
     A page with next to no text of its own, such as a directory, is judged by its anchors too.
     """
     text = document.text
@@ -42,7 +43,9 @@ def language_of(document: Document, thorough: bool = False) -> str | None:
         text = f"{document.title} {text} {document.aside[:20_000]}"
     if len(text) < 4 * WINDOW:
         text = _ADDRESS.sub(" ", text)
-    votes = _votes(text, 9 if thorough else 1 if len(text) < 2 * WINDOW else 3)
+    votes = _votes(text, 9 if thorough else 1)
+    if not thorough and len(text) >= 2 * WINDOW and not votes[document.declared_lang]:
+        votes = _votes(text, 3)
     if thorough and len(votes) > 1:
         votes = _votes(text, THOROUGH_WINDOWS)
     if not votes:
@@ -55,7 +58,7 @@ def _votes(text: str, windows: int) -> Counter[str]:
     windows = max(1, min(windows, len(text) // (WINDOW // 2)))
     votes: Counter[str] = Counter()
     stride = len(text) / windows
-    width = WINDOW if windows > 1 else 2 * WINDOW
+    width = WINDOW if len(text) >= 2 * WINDOW else 2 * WINDOW
     for number in range(windows):
         start = max(0, int((number + 0.5) * stride - width / 2))
         if lang := _detect(text[start : start + width]):

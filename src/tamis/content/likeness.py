@@ -11,7 +11,7 @@ from tamis.content.words import chunks, spaced
 from tamis.net.urls import key_of
 
 SKETCH_SIZE = 96
-SHORT_PAGE = 3000
+SHORT_PAGE, LONG_PAGE = 3000, 20_000
 FEW_DIGITS = 300
 
 _MIX = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
@@ -80,8 +80,9 @@ def gist(title: str, texts: bytes, url: str) -> int:
         own = set(chunks(unquote_plus(url.split("/", 3)[-1])))
         own |= {b"%d" % (int(n) + step) for n in _NUMBER.findall(url) for step in (-1, 1)}
         said = b" ".join([w for w in spaced(said).split() if w not in _DATE_PARTS and w not in own])
-    elif len(said) - len(wordy := said.translate(None, b"0123456789")) < FEW_DIGITS:
-        said = wordy
+    elif len(said) <= LONG_PAGE:
+        wordy = said.translate(None, b"0123456789")
+        said = wordy if len(said) - len(wordy) < FEW_DIGITS else said
     return xxh3_64_intdigest(said)
 
 

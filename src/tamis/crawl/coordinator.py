@@ -20,7 +20,7 @@ MOST_REDIRECTS = 10
 ATTEMPTS = 3
 RETRY_SECONDS = 0.4
 YOUNG_SECONDS = 0.3
-WINDOW_A_WORKER = 64
+WINDOW_A_WORKER = 128
 IN_FLIGHT_A_WORKER = 400
 
 
@@ -139,7 +139,7 @@ class Coordinator:
         self._set_aside -= _costs(lease)
         self._report.requests += _costs(lease)
         request = None if lease.kind is Kind.ADDRESS else self._gate.requests.make(lease)
-        task = Task(next(self._ids), lease.kind, request, lease.url, lease.with_contexts)
+        task = Task(next(self._ids), lease.kind, request, lease.url, not lease.is_hurried)
         self._flying[task.id] = (lease, task)
         berth.topic = lease.lane
         self._crew.submit(task, berth, alone=lease.deaths > 0)

@@ -86,7 +86,7 @@ class Harvest:
             )
             lease.slot, lease.lane = slot, int(frontier.lane[slot])
             lease.is_seed, lease.guessed, lease.is_doubtful = seed > 0, seed > 1, doubtful
-            lease.with_contexts = self._run.labeller is not None and not self._chooser.is_hurried
+            lease.is_hurried = self._chooser.is_hurried
             return lease
         return None
 
@@ -153,7 +153,7 @@ class Harvest:
         if source.seed or (self._run.focus.max_depth is not None and not source.is_retry):
             for nearer in self._backlog.bring_nearer(source):
                 self._intake.offer(nearer, is_news=False)
-        return self._intake.offer(source, is_news)
+        return self._intake.offer(source, is_news, self._chooser.is_hurried)
 
     def is_running_low(self) -> bool:
         return not self.has_more_on_disk and self._ranker.is_running_low(self.frontier)

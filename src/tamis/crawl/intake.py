@@ -8,7 +8,7 @@ import numpy as np
 from tamis.arrays import Ints
 from tamis.content.links import Role
 from tamis.crawl.backlog import Backlog
-from tamis.crawl.frontier import FIELDS, UNKNOWN, Frontier
+from tamis.crawl.frontier import DONE, FIELDS, UNKNOWN, Frontier
 from tamis.crawl.ranker import Ranker, Source
 from tamis.crawl.scope import Scope
 from tamis.outcomes import Outcome
@@ -31,28 +31,30 @@ class Intake:
         self._frontier, self._ranker, self._scope, self._backlog = frontier, ranker, scope, backlog
         self._skipped, self._make_room = skipped, make_room
 
-    def offer(self, source: Source, is_news: bool = True) -> tuple[int, int]:
+    def offer(
+        self, source: Source, is_news: bool = True, is_hurried: bool = False
+    ) -> tuple[int, int]:
         """Gives how many of the source's links are new, and how many are pending.
 
         A source that has been weighed before `is_news` only for links that were since forgotten.
+        A crawl that `is_hurried` weighs a link only when it is first seen.
         """
         frontier, links = self._frontier, source.links
         if frontier.capacity - len(frontier) < len(links):
             self._make_room(len(links))
         slots = frontier.find(links.keys.tolist())
         if source.followed is not None:
-            slots[~source.followed] = -1
-        places = np.flatnonzero(slots >= 0)
-        pending, unknown = len(places), np.flatnonzero(slots == UNKNOWN)
-        if is_news and pending:
+            slots[~source.followed] = DONE
+        (places,), (unknown,) = (slots >= 0).nonzero(), (slots == UNKNOWN).nonzero()
+        if is_news and len(places):
             self._see_again(source, slots[places], places)
         new = self._admit(source, unknown) if len(unknown) else unknown
         if len(new):
             slots[new] = self._enter(source, new)
-        weighed = np.flatnonzero(slots >= 0) if is_news else new
+        weighed = (slots >= 0).nonzero()[0] if is_news and not is_hurried else new
         if len(weighed) and self._ranker.width:
             self._ranker.weigh(frontier, source, slots[weighed], weighed)
-        return len(new), pending + len(new)
+        return len(new), len(places) + len(new)
 
     def _admit(self, source: Source, places: Ints) -> Ints:
         links, frontier = source.links, self._frontier

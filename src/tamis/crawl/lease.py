@@ -15,6 +15,7 @@ class Lease:
 
     `target` is what to ask for, where a redirect spelled it otherwise than `url`.
     One that `is_invited` calls an API that the user named, so robots.txt has no say.
+    One that `is_hurried` teaches the ranker nothing, and its links' contexts go unread.
     A lease with `then` is an errand: its result goes there and is not recorded. It follows any
     redirect, unless `may_go_to` says otherwise.
     """
@@ -28,7 +29,7 @@ class Lease:
     guessed: bool = False
     is_doubtful: bool = False
     is_invited: bool = False
-    with_contexts: bool = False
+    is_hurried: bool = False
     validators: list[str] = field(default_factory=list)
     target: str = ""
     chain: list[str] = field(default_factory=list)

@@ -156,7 +156,7 @@ class TopicRanker(Ranker):
     def learn(
         self, frontier: Frontier, lease: Lease, source: Source | None, new_links: int
     ) -> None:
-        if source and source.page and source.chances is not None:
+        if source and source.page and source.chances is not None and not lease.is_hurried:
             slot = lease.slot
             anchor = self._close[slot] if self._has_close[slot] else self._rows[slot].copy()
             self._lessons.append((anchor, source, new_links))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from tamis.topics.topic import Topic
 NAME_WEIGHT = 2.0
 CLOSE_WORD = 0.3
 READABLE_SHARE = 0.55
+BUCKETS = 2**14
 
 # Logistic weights, fitted on 16 subjects of the 2007 Wikipedia Selection for Schools.
 COSINE, RIVAL, RESIDUAL_RIVAL, DENSITY, CLOSENESS = 6.53, -5.71, -4.18, 0.23, 34.07
@@ -51,6 +53,7 @@ class Prior:
         self.centres = np.array([self._centre(topic) for topic in topics], np.float32)
         self.rivals = np.array([self._centre(rival, False) for rival in ready_made("general")])
         self.keywords, self.keyword_weights = _keyword_table(topics)
+        self._may_be_keyword = np.isin(np.arange(BUCKETS), self.keywords % BUCKETS)
         self._known: Mask = self.centres.any(1)  # type: ignore[assignment]
         self._overlap = self.centres @ self.rivals.T
         self.lengths = np.linalg.norm(meanings.vectors, axis=1)
@@ -63,18 +66,24 @@ class Prior:
 
     def evidence(self, bags: Sequence[Bag]) -> list[bytes]:
         """Each page's packed `Evidence`. No page's depends on the others in the batch."""
-        count, width = len(bags), len(self.names)
-        vectors = np.zeros((count, DIMENSIONS), np.float32)
-        closeness, density = np.zeros((2, count, width), np.float32)
-        for number, (found, counts) in enumerate(bags):
-            rows = positions(self.meanings.terms, found)
-            size = counts.sum()
-            if counts @ (rows < len(self.meanings.terms)) > READABLE_SHARE * size:
-                vectors[number] = (1 + np.log(counts)) @ self.meanings.vectors.take(rows, 0)
-                roots = np.sqrt(counts)
-                closeness[number] = roots @ self._closeness.take(rows, 0) / (roots.sum() + 20)
-            at = positions(found, self.keywords)
-            density[number] = np.append(counts, 0)[at] @ self.keyword_weights[:-1] / (size + 50)
+        if not bags:
+            return []
+        found, counts = (np.concatenate(column) for column in zip(*bags, strict=True))
+        lengths = [len(bag.terms) for bag in bags]
+        owner, rows = np.arange(len(bags)).repeat(lengths), positions(self.meanings.terms, found)
+        logs, roots = 1 + np.log(counts), np.sqrt(counts)
+        known = counts * (rows < len(self.meanings.terms))
+        size, read, spread = (np.bincount(owner, w, len(bags)) for w in (counts, known, roots))
+        vectors = np.zeros((len(bags), DIMENSIONS), np.float32)
+        closeness, bounds = np.zeros((len(bags), len(self.names))), [0, *accumulate(lengths)]
+        for number in np.flatnonzero(read > READABLE_SHARE * size).tolist():
+            own = slice(bounds[number], bounds[number + 1])
+            vectors[number] = logs[own] @ self.meanings.vectors.take(rows[own], 0)
+            closeness[number] = roots[own] @ self._closeness.take(rows[own], 0)
+        closeness /= spread[:, None] + 20
+        hits = np.flatnonzero(self._may_be_keyword[found % BUCKETS])
+        density = sums(self.keyword_hits(found[hits]) * counts[hits, None], owner[hits], len(bags))
+        density = density / (size[:, None] + 50)
         directions = unit(vectors)
         odds = self._odds(directions, closeness, np.log1p(density * self._density_scale))
         return [row.tobytes() for row in np.hstack([directions, odds]).astype("<f4")]

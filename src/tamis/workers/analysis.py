@@ -67,7 +67,7 @@ class Analysis:
             page.evidence, page.link_contexts = packed, closeness[start:end].tobytes()
 
     def _page(self, body: bytes, url: str, headers: dict[str, str], with_contexts: bool) -> Page:
-        document = read(body, url, headers, with_contexts)
+        document = read(body, url, headers, with_contexts and self._setup.prior is not None)
         page = digest(document, url, self._setup.thorough_language)
         if self._setup.with_forms and page.form_count:
             page.forms = forms_in(body, url, headers)
