@@ -20,10 +20,10 @@ if TYPE_CHECKING:
     from tamis.corpus.exporting import Exported
     from tamis.corpus.importing import Imported
     from tamis.crawl.report import Report
-    from tamis.forms.catalogue import FoundForm
     from tamis.fresh.history import Change
     from tamis.fresh.pruning import Pruning
     from tamis.graph.ranking import Ranking
+    from tamis.insight.catalogue import FoundForm
     from tamis.insight.clustering import Cluster
     from tamis.insight.evaluation import Evaluation
     from tamis.insight.pending import Pending
@@ -209,7 +209,7 @@ class Collection:
 
         With `output`, they are also written to that file before any is given.
         """
-        from tamis.forms.catalogue import catalogue
+        from tamis.insight.catalogue import catalogue
 
         return catalogue(self.folder, all, structured, None if output is None else Path(output))
 

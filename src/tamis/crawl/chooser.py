@@ -15,6 +15,7 @@ SEED, DOUBTFUL, FAILED, LISTING = 1e9, -1e6, -2e6, -3e6
 HEAD, SAMPLE = 600, 400
 FLOOR_GAP = 1.5
 LANE_GAP = 1.0
+SURE = 3.0
 PLANNING_SHARE = 0.1
 HURRIED_LINKS_A_SECOND = 100
 
@@ -80,8 +81,11 @@ class Chooser:
         return None
 
     def _neediest(self, heads: list[tuple[int, float]], best: float) -> int:
-        """Among the lanes whose best link is nearly the best of all, the one that has had least."""
-        spent = self._spent
+        """Among the lanes whose best link is nearly the best of all, the one that has had least.
+
+        Past `SURE` all links are as good, or the first topic to be learned would take everything.
+        """
+        spent, best = self._spent, best if best > SEED / 2 else min(best, SURE)
         starved = sum(spent) / len(spent) / 4
         able = (n for n, s in heads if s >= best - LANE_GAP * (3 if spent[n] < starved else 1))
         return min(able, key=spent.__getitem__)
@@ -128,7 +132,7 @@ class Chooser:
         sites = frontier.links["site"][order[: 20 * wanted]]
         stalled = [site for site in set(sites[:1000].tolist()) if gate.is_stalled(site, now)]
         scores = frontier.score[order[: 20 * wanted][~np.isin(sites, stalled)]]
-        return float(min(scores[wanted], 10)) - FLOOR_GAP if len(scores) > wanted else -np.inf
+        return min(float(scores[wanted]) - FLOOR_GAP, SURE) if len(scores) > wanted else -np.inf
 
     def _rescore(self, slots: Ints) -> None:
         frontier = self._frontier

@@ -1,14 +1,17 @@
 """`tamis demo`: a crawl of the bundled web, and a refresh after two of its pages have changed."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from tamis.collection import Collection
 from tamis.crawl.report import Report
 from tamis.demo.web import build, serving
 from tamis.errors import TamisError
 from tamis.store import database
 from tamis.store.seeds import seed_urls
 from tamis.topics.meanings import NO_MODEL
+
+if TYPE_CHECKING:
+    from tamis.collection import Collection
 
 SEED = "http://directory.test/"
 TOPICS = (
@@ -18,7 +21,7 @@ TOPICS = (
 )
 
 
-def crawl_demo(collection: Collection, progress: Callable[[Report], None] | None) -> Report:
+def crawl_demo(collection: "Collection", progress: Callable[[Report], None] | None) -> Report:
     """It does without the word model, which may need a download."""
     if database.exists(collection.folder):
         with database.reading(collection.folder) as db:

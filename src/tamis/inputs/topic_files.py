@@ -3,16 +3,14 @@
 import os
 import tomllib
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
 from tamis.net.urls import normalize
+from tamis.topics.ready_made import SETS, ready_made
 from tamis.topics.topic import Topic, split_keywords, tidy
-
-SETS = Path(__file__).parents[1] / "topics" / "sets"
 
 _COLUMNS = {
     "topic": {"topic", "topics", "category", "name", "topic name", "label", "subject"},
@@ -22,20 +20,14 @@ _COLUMNS = {
 }
 
 
-@cache
-def ready_made(name: str) -> list[Topic]:
-    return _from_toml(SETS / f"{name}.toml")
-
-
 def read_topics(source: str | Path, files: bool = True) -> list[Topic]:
     """Without `files`, an example must be an address: an upload must not name a server's files."""
     path = Path(source)
-    sets = sorted(each.stem for each in SETS.glob("*.toml"))
-    if str(source) in sets and not path.is_file():
+    if str(source) in SETS and not path.is_file():
         return ready_made(str(source))
     if not os.path.exists(path):  # noqa: PTH110
         raise UsageError(
-            f"There is no file {path}. The ready-made topics are {' and '.join(sets)}."
+            f"There is no file {path}. The ready-made topics are {' and '.join(SETS)}."
         )
     topics = _from_toml(path) if path.suffix.lower() == ".toml" else _from_table(path)
     if not topics:
@@ -44,7 +36,7 @@ def read_topics(source: str | Path, files: bool = True) -> list[Topic]:
 
 
 def _from_toml(path: Path) -> list[Topic]:
-    text = tables.read_text(path) if path.parent != SETS else path.read_text("utf-8")
+    text = tables.read_text(path)
     try:
         data = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

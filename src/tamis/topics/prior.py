@@ -8,8 +8,8 @@ import numpy as np
 
 from tamis.arrays import Floats, Mask, Terms, positions, sums, unit
 from tamis.content.terms import Bag, packed_bag, terms, terms_of_each
-from tamis.inputs.topic_files import ready_made
 from tamis.topics.meanings import DIMENSIONS, Meanings
+from tamis.topics.ready_made import ready_made
 from tamis.topics.topic import Topic
 
 NAME_WEIGHT = 2.0

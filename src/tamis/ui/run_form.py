@@ -9,8 +9,9 @@ from typing import Any, Literal
 from starlette.datastructures import FormData
 
 from tamis.errors import UsageError
-from tamis.inputs.topic_files import SETS, read_topics, ready_made
+from tamis.inputs.topic_files import read_topics
 from tamis.options import CrawlOptions, FetchOptions, Option, RefreshOptions, declared, flag
+from tamis.topics.ready_made import SETS, ready_made
 from tamis.ui.uploads import Uploads
 
 Command = Literal["crawl", "refresh"]
@@ -33,9 +34,7 @@ _LABELS = {"seeds": "File of start addresses", "topics": "File of topics", "head
 _TAKE_COMMAS = ("lang", "domain")
 _CRAWL_ONLY = {
     "urls": Option("Where the crawl begins.", many=True),
-    "topic_set": Option(
-        "A set that comes with Tamis.", choices=tuple(sorted(p.stem for p in SETS.glob("*.toml")))
-    ),
+    "topic_set": Option("A set that comes with Tamis.", choices=SETS),
 }
 
 

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from tamis.forms.catalogue import FoundForm
 from tamis.fresh.history import Change
 from tamis.graph.ranking import RankedPage, RankedSite
+from tamis.insight.catalogue import FoundForm
 from tamis.insight.clustering import Cluster
 from tamis.insight.pending import Pending
 from tamis.insight.status import Status

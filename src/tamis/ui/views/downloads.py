@@ -11,9 +11,9 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.responses import FileResponse
 
 from tamis.corpus.tables import write_records
-from tamis.forms.catalogue import FoundForm
 from tamis.fresh.history import Change
 from tamis.graph.ranking import RankedSite
+from tamis.insight.catalogue import FoundForm
 from tamis.insight.pending import Pending
 from tamis.search.searching import Hit
 from tamis.ui.api import reading
