@@ -63,6 +63,11 @@ def bands(title: str, sketch: bytes) -> list[int]:
     return [key_of(f"{title} {group}") for group in groups]
 
 
+def hint(sketch: bytes) -> int:
+    """A bit for each of the least terms. The hints of near duplicates differ in few bits."""
+    return sum({1 << value % 63 for value in memoryview(sketch[:80]).cast("I")})
+
+
 def resemblance(first: bytes, second: bytes) -> float:
     """An estimate of the Jaccard similarity of two sets, from their sketches."""
     one, other = (set(memoryview(packed).cast("I")) for packed in (first, second))

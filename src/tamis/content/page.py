@@ -43,6 +43,7 @@ class Page:
     forms: list[dict[str, Any]] | None = None
     bag: bytes = b""
     bands: list[int] = field(default_factory=list)
+    hint: int = 0
     evidence: bytes = b""
     link_contexts: bytes = b""
 
@@ -82,6 +83,7 @@ def add_terms(pages: Sequence[Page], documents: Sequence[Document]) -> None:
     for page, bag in zip(pages, bags, strict=True):
         page.bag = bag
         page.bands = [*likeness.bands(page.title, page.sketch), page.digest]
+        page.hint = likeness.hint(page.sketch)
 
 
 def _flaw(document: Document, is_notice: bool) -> Flaw | None:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from sqlite3 import Row
 
-from tamis.content.likeness import bands, resemblance, shingle_sketch
+from tamis.content.likeness import bands, hint, resemblance, shingle_sketch
 from tamis.content.page import Page
 from tamis.net.urls import key_of
 from tamis.outcomes import Flaw
@@ -12,7 +12,8 @@ from tamis.store.database import Database
 
 SAME_TITLE_RESEMBLANCE = 0.9
 CANONICAL_RESEMBLANCE = 0.7
-TERMS_RESEMBLANCE = 0.55
+TERMS_RESEMBLANCE = 0.6
+DIFFERING_BITS = 8
 TELLING_LENGTH = 200
 RIVALS_A_BAND = 4
 
@@ -22,11 +23,12 @@ _PAGE = """
     WHERE p.id = ? AND p.flaw IS NULL AND p.outcome = 'stored'
 """
 _RIVALS = """
-    SELECT band, page FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
+    SELECT * FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
     UNION ALL SELECT * FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
 """
 _NAMED = """
-    SELECT NULL, id FROM pages WHERE key = ?1 UNION ALL SELECT band, NULL FROM bands WHERE band = ?1
+    SELECT NULL, id, 0 FROM pages WHERE key = ?1
+    UNION ALL SELECT band, NULL, 0 FROM bands WHERE band = ?1
 """
 
 
@@ -48,7 +50,12 @@ class Duplicates:
         if page.canonical and page.canonical != url:
             keys.append(named := key_of(page.canonical))
             rivals += map(tuple, self._db.execute(_NAMED, (named,)))
-        for rival in sorted({rival for _, rival in rivals} - {page_id, None}):
+        likely = {
+            rival
+            for band, rival, bits in rivals
+            if band not in page.bands[:2] or (bits ^ page.hint).bit_count() <= DIFFERING_BITS
+        }
+        for rival in sorted(likely - {page_id, None}):
             other = self._db.execute(_PAGE, (rival,)).fetchone()
             if not other or not self._repeats(page, url, other):
                 continue
@@ -57,8 +64,8 @@ class Duplicates:
                 return int(rival)
             self._point(page_id, "id = ?2 OR duplicate_of = ?2", rival)
         # A band that is full stays so, or each page of a large site would meet every other.
-        taken = [band for band, _ in rivals]
-        self._enter(page_id, [key for key in keys if taken.count(key) < RIVALS_A_BAND])
+        taken = [band for band, _, _ in rivals]
+        self._enter(page_id, page.hint, [key for key in keys if taken.count(key) < RIVALS_A_BAND])
         return None
 
     def release(self, page_id: int) -> None:
@@ -74,7 +81,8 @@ class Duplicates:
             )
             self._point(heir, "duplicate_of = ?2 AND flaw = 'duplicate'", page_id)
             row = self._db.execute(_PAGE, (heir,)).fetchone()
-            self._enter(heir, [*bands(row["title"], row["sketch"]), row["digest"]])
+            keys = [*bands(row["title"], row["sketch"]), row["digest"]]
+            self._enter(heir, hint(row["sketch"]), keys)
 
     def _repeats(self, page: Page, url: str, other: Row) -> bool:
         """Pages made from one template can be very alike, so near needs more to go on.
@@ -93,9 +101,9 @@ class Duplicates:
         alike = resemblance(_shingles(page.texts), _shingles(texts))
         return alike >= (CANONICAL_RESEMBLANCE if is_named else SAME_TITLE_RESEMBLANCE)
 
-    def _enter(self, page_id: int, keys: list[int]) -> None:
-        rows = [(key, page_id) for key in keys]
-        self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", rows)
+    def _enter(self, page_id: int, bits: int, keys: list[int]) -> None:
+        rows = [(key, page_id, bits) for key in keys]
+        self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?, ?)", rows)
 
     def _point(self, original: int, which: str, old: int) -> None:
         sql = f"UPDATE pages SET flaw = 'duplicate', duplicate_of = ?1 WHERE {which}"

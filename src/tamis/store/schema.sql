@@ -88,8 +88,8 @@ CREATE TABLE features (
     bag BLOB NOT NULL,
     sketch BLOB GENERATED ALWAYS AS (coalesce(substr(bag, 1, 4 * min(96, length(bag) / 5)), x''))
 );
--- Keys under which a page can be found by its duplicates.
-CREATE TABLE bands (band INTEGER, page INTEGER, PRIMARY KEY (band, page)) WITHOUT ROWID;
+-- Keys under which a page can be found by its duplicates, with a few bits that rule most pages out.
+CREATE TABLE bands (band INTEGER, page INTEGER, hint INTEGER, PRIMARY KEY (band, page)) WITHOUT ROWID;
 CREATE TABLE links (page INTEGER PRIMARY KEY, nofollow INTEGER NOT NULL, links BLOB NOT NULL);
 
 -- The frontier on disk: the pages whose links may not all have been followed.
