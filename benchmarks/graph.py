@@ -1,29 +1,25 @@
 """How `tamis rank` scales from one to ten million links, and how it compares with networkx.
 
-    python benchmarks/graph.py [--links 1000000] [--repeats 3]
-
 Each run has a fresh process. Times are CPU seconds after the imports, the best of the repeats.
 Tamis reads its links from the collection; networkx is handed them in memory, already numbered.
 """
 
-import argparse
-import json
-import os
-import resource
-import subprocess
-import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks import timing
+from benchmarks.tables import MOST_GROWTH, Table, at_least, at_most, figure
 from tamis import Collection
 from tamis.content.links import Links
 from tamis.net.urls import key_of
 from tamis.store import database
 
+REPEATS = 3
+AIM_OVER_NETWORKX = 5
+MOST_MEGABYTES = 2000
 LINKS_A_PAGE = 50
 PAGES_A_SITE = 10
 STORED_SHARE = 0.5
@@ -96,51 +92,34 @@ def with_networkx(links, mode):
     return time.process_time() - start, best
 
 
-def run(repeats, *arguments):
+def best_of(repeats, function, *arguments):
     """The least seconds, the top PageRank, and the most megabytes."""
-    command = [sys.executable, __file__, "--child", json.dumps(arguments)]
-    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    runs = [json.loads(subprocess.check_output(command, env=env)) for _ in range(repeats)]
-    return *min(runs)[:2], max(peak for *_, peak in runs)
+    runs = [timing.call(function, *arguments) for _ in range(repeats)]
+    return *min(run.answer for run in runs), max(run.megabytes for run in runs)
 
 
-def child(kind, *arguments):
-    seconds, best = {"tamis": with_tamis, "networkx": with_networkx}[kind](*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(json.dumps([seconds, best, peak / (1e6 if sys.platform == "darwin" else 1e3)]))
+def compare(mode, few, small, large):
+    seconds, best, _ = best_of(REPEATS, with_tamis, small, mode)
+    longer, _, peak = best_of(REPEATS, with_tamis, large, mode)
+    rival, rivals_best, _ = best_of(1, with_networkx, few, mode)
+    if abs(best / rivals_best - 1) >= 1e-4:
+        raise RuntimeError("The two ranked different graphs.")
+    return [
+        figure(seconds),
+        at_least(rival / seconds, AIM_OVER_NETWORKX, ".1f"),
+        figure(longer),
+        at_most(longer / seconds, MOST_GROWTH),
+        at_most(peak, MOST_MEGABYTES, ",.0f"),
+    ]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
-    parser.add_argument("--links", type=int, default=1_000_000, help="in the smaller collection")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--folder", help="keep the collections here, to use them again")
-    parser.add_argument("--child", help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if args.child:
-        return child(*json.loads(args.child))
-    with tempfile.TemporaryDirectory() as scratch:
-        folders = {n: Path(args.folder or scratch, str(n)) for n in (args.links, 10 * args.links)}
-        for links, folder in folders.items():
-            if not database.exists(folder):
-                store(folder, links)
-        holds = [compare(mode, folders, args.repeats) for mode in MODES]
-    return 0 if all(holds) else 1
-
-
-def compare(mode, folders, repeats):
-    (few, small), (many, large) = folders.items()
-    seconds, best, _ = run(repeats, "tamis", str(small), mode)
-    longer, _, peak = run(repeats, "tamis", str(large), mode)
-    rival, rivals_best, _ = run(1, "networkx", few, mode)
-    assert abs(best / rivals_best - 1) < 1e-4, "The two ranked different graphs."
-    print(
-        f"{mode}: {few:,} links in {seconds:.2f} s, {rival / seconds:.1f} times as fast as networkx"
-        f" (target 5); {many:,} in {longer:.2f} s, {longer / seconds:.1f} times as long"
-        f" (target 12), with {peak:,.0f} MB (target 2,000)"
-    )
-    return rival / seconds >= 5 and longer / seconds <= 12 and peak < 2000
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def run(pages: int, scratch: Path) -> None:
+    few, many = 10 * pages, 100 * pages
+    small, large = scratch / "small", scratch / "large"
+    store(small, few)
+    store(large, many)
+    note = f"CPU seconds of `rank --by pagerank`, the best of {REPEATS} runs."
+    columns = (f"{few:,} links", "Times as fast as networkx", f"{many:,} links", "Growth in time")
+    with Table("Ranking", note, "Ranked", *columns, "Peak MB") as table:
+        for mode in MODES:
+            table.case(mode, compare, mode, few, small, large)

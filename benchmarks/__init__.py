@@ -1,0 +1,1 @@
+"""The benchmarks of Tamis, on generated input. Run `python -m benchmarks --help`."""
