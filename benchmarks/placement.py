@@ -32,12 +32,12 @@ SLEEPY_WORKER = """
 import socket, sys, time
 from tamis.workers import worker
 
-def analyse(*args, quick=worker.analyse):
+def add(*args, quick=worker.Analysis.add):
     done = time.monotonic() + float(sys.argv[2])
     quick(*args)
     time.sleep(max(0, done - time.monotonic()))
 
-worker.analyse = analyse
+worker.Analysis.add = add
 worker.serve(socket.socket(fileno=int(sys.argv[1])))
 """
 

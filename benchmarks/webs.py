@@ -1,5 +1,6 @@
 """Crawl speed on webs of many shapes, with no delay and up to eight requests at once to a site.
 
+Each web is larger than the budget, and a crawl that has not spent it in 15 seconds is stopped.
 Speed is stored pages over the whole life of the command. The coordinator's share is of the CPU
 time of all the command's processes. Its ceiling is pages over its own CPU time: the speed that no
 number of workers could pass. The server runs on the same cores, and its time is in neither.
@@ -13,7 +14,9 @@ from benchmarks.crawling import crawl
 from benchmarks.pages import Web, host
 from benchmarks.server import serving
 from benchmarks.tables import Table, figure
+from tamis.crawl.report import Stop
 
+FETCHING = {"delay": 0, "per_site": 8, "max_time": 15}
 COLUMNS = ("Pages", "Seconds", "Pages a second", "Coordinator's share", "Its ceiling", "Peak MB")
 
 
@@ -41,9 +44,9 @@ def run(pages: int, scratch: Path) -> None:
 def _cells(web: Web, budget: int, has_topics: bool, folder: Path) -> list[str]:
     certificate, trust = _certify(web, folder) if web.scheme == "https" else (None, {})
     with serving(web, certificate) as server, patch.dict(os.environ, trust):
-        timed = crawl(server, folder, has_topics, delay=0, per_site=8, max_pages=budget)
+        timed = crawl(server, folder, has_topics, max_pages=budget, **FETCHING)
     stored, coordinator = timed.answer["stored"], timed.answer["coordinator_seconds"]
-    if stored < 0.9 * budget:
+    if stored < (1 if timed.answer["stopped"] == Stop.TIME else 0.9 * budget):
         raise RuntimeError(f"The crawl stored only {stored:,} pages: {timed.answer['outcomes']}")
     return [
         f"{stored:,}",
