@@ -86,6 +86,26 @@ def test_depth_counts_by_the_shortest_way_however_late_that_is_found(serve, coll
     assert depths == {"Home": 0, "Slow": 0, "Near": 1, "Far": 1, "End": 2}
 
 
+def test_a_saved_option_can_be_forgotten(serve, collection):
+    english = "This is the page that they have been reading with their friends and family. " * 2
+    web = serve({"/": page("Home", "/shop", text=english), "*": leaf})
+    collection.crawl(web.url, lang="ar", exclude="shop", delay=0)
+    assert web.paths == ["/"] and not list(collection.pages())
+    with pytest.raises(UsageError, match="--change"):
+        collection.crawl(forget="lang")
+    collection.crawl(forget=["lang", "exclude"], change=True, delay=0)
+    assert urls(collection) == {f"{web.url}/", f"{web.url}/shop"}
+
+
+def test_a_new_topic_does_not_widen_the_scope_unasked(serve, collection):
+    web = serve({"http://a.test/": page("Home", "http://b.test/", text=STARS), "*": leaf})
+    collection.crawl("http://a.test/", **web.quickly)
+    collection.crawl(topic=ASTRONOMY, model="none", change=True, **web.quickly)
+    assert web.hosts == ["a.test"]
+    collection.crawl(forget="scope", **web.quickly)
+    assert web.hosts == ["a.test", "b.test"]
+
+
 def test_each_scope_reaches_further_than_the_one_before(serve, collection):
     rings = {
         "prefix": ["http://a.test/docs/more", "http://www.a.test/docs/also"],

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tamis.topics.topic import Topic
 
 Scope = Literal["prefix", "host", "site", "web"]
+FORGETTABLE = ("lang", "domain", "include", "exclude", "scope", "max-depth", "forms")
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,12 @@ def _proxy(value: Any) -> str:
     if not re.fullmatch(r"(?:(?:https?|socks[45][ah]?)://)?[^\s/]+/?", _line(value)):
         raise ValueError("must look like http://host:port or socks5h://host:port")
     return _line(value)
+
+
+def _forgettable(value: Any) -> str:
+    if (name := str(value).strip().lstrip("-").replace("_", "-")) not in FORGETTABLE:
+        raise ValueError(f"must be one of {', '.join(FORGETTABLE)}")
+    return name
 
 
 def _same(value: Any) -> Any:
@@ -197,6 +204,13 @@ class CrawlOptions(TopicOptions, FetchOptions):
     max_pages: int = option(1000, "Requests in this run, robots.txt aside.", "N", whole(1))
     max_depth: int | None = option(None, "Links to follow from a seed, at most.", "N", whole(0))
     forms: bool = option(False, "Hunt for searchable databases.", "", bool)
+    forget: Sequence[str] | str = option(
+        (),
+        "Drop a saved option: lang, domain, include, exclude, scope, max-depth or forms.",
+        "OPTION",
+        _forgettable,
+        many=True,
+    )
     site_classifier: str | None = option(
         None,
         "How --forms judges a site by its first page. Default: topic.",

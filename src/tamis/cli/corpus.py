@@ -57,7 +57,7 @@ def export(
         say(f"Left out {exported.without_body:,} pruned pages, which have no body.")
     if exported.datasheet:
         say(f"Its datasheet is {exported.datasheet}.")
-    return None
+    return json_lines([exported] * as_json)
 
 
 def _print_pages(

@@ -54,6 +54,8 @@ def main() -> None:
         _fail("Interrupted.", 130)
     except OSError as error:
         _fail(f"{error.filename or 'Cannot write'}: {error.strerror or error}.", 1)
+    finally:
+        gc.freeze()  # Or the interpreter would go through every object once more as it ends.
 
 
 def _fail(message: str, status: int) -> None:

@@ -39,7 +39,7 @@ _SNOWBALL = {
 }  # fmt: skip
 _SNOWBALL_BY_SCRIPT = {
     "CYRILLIC": "russian", "GREEK": "greek", "DEVANAGARI": "hindi", "TAMIL": "tamil",
-    "ARMENIAN": "armenian", "HEBREW": "yiddish",
+    "ARMENIAN": "armenian",
 }  # fmt: skip
 
 

@@ -31,7 +31,9 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
     if not (seeds or wishes.get("topics") or database.exists(folder)):
         raise UsageError("Give an address to start from: tamis crawl URL")
     with database.writing(folder, create=True) as db:
-        focus = remember_privacy(db, _with_scope(refocus(db, wishes, options.change)), options)
+        focus = refocus(db, wishes, options.change)
+        # The default scope is saved too, so that adding a topic never sends a crawl off its site.
+        focus = remember_privacy(db, replace(focus, scope=focus.reach), options)
         _plant(db, focus, seeds, bool(engine))
         run = Run(db, focus, labeller_for(db, focus), options, "crawl", options.max_pages)
         with interruptible(options.stop):
@@ -41,10 +43,6 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
         why = run.report.last_failure or run.report.stopped
         raise TamisError(f"The collection is still empty: {why}.")
     return run.report
-
-
-def _with_scope(focus: Focus) -> Focus:
-    return replace(focus, scope=focus.scope or ("web" if focus.topics or focus.forms else "host"))
 
 
 def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool) -> None:
@@ -58,7 +56,7 @@ def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool) -> N
     db.executemany(retry, [(key_of(url), Outcome.REDIRECTED, Outcome.LISTING) for url, _ in seeds])
     if not (count := db.one("SELECT count(*) FROM seeds")) and not (has_engine and focus.topics):
         raise UsageError("Give an address to start from, or a topic and a --search-engine.")
-    if count > before and focus.scope != "web":
+    if count > before and focus.reach != "web":
         reopen_backlog(db)
 
 
@@ -73,7 +71,11 @@ def _harvest(run: Run, launcher: Launcher, engine: str | None) -> None:
             harvest.has_more_on_disk,
         )
 
+    def save_ranker() -> None:
+        run.db.save_setting(_name_of(ranker, run), ranker.save())
+
     run.before_commit.append(count_pending)
+    run.now_and_then.append(save_ranker)
     with run.coordinator(harvest, launcher) as coordinator:
         if engine:
             from tamis.crawl.scouting import Scout
@@ -83,7 +85,7 @@ def _harvest(run: Run, launcher: Launcher, engine: str | None) -> None:
     if harvest.is_done():
         run.report.stopped = Stop.FINISHED
     harvest.finish()
-    run.db.save_setting(_name_of(ranker, run), ranker.save())
+    save_ranker()
     run.conclude()
 
 

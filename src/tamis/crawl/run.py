@@ -26,6 +26,7 @@ from tamis.workers.messages import Setup
 from tamis.workers.placement import Placement, weights_of
 
 COMMIT_SECONDS, COMMIT_REQUESTS = 0.5, 64
+CHORES_SECONDS = 600
 LEAST_FREE_BYTES = 100 * 2**20
 
 
@@ -52,8 +53,9 @@ class Run:
         self.requests = Requests(options, seed_urls(db, only_given=True), focus.langs)
         self.gate = Gate(db, self.sites, Politeness(options.delay, options.per_site), self.requests)
         self.before_commit: list[Callable[[], None]] = []
+        self.now_and_then: list[Callable[[], None]] = [labeller.relabel] if labeller else []
         self.before_step: Callable[[], None] = lambda: None
-        self._relabelled_at = 0
+        self._last_chores = 0.0
         self._follower = Follower(db.folder)
 
     @contextmanager
@@ -139,9 +141,10 @@ class Run:
     def _learn(self) -> None:
         if self.labeller:
             self.labeller.train_if_grown(2)
-            if self.report.seconds > 2 * self._relabelled_at + 20:
-                self._relabelled_at = int(self.report.seconds)
-                self.labeller.relabel()
+        if self.report.seconds > self._last_chores + min(self._last_chores + 20, CHORES_SECONDS):
+            self._last_chores = self.report.seconds
+            for chore in self.now_and_then:
+                chore()
 
     def _measure(self, crew: Crew) -> None:
         total = sum(gauge.pages for gauge in crew.gauges) or 1

@@ -34,7 +34,7 @@ def _wildcards(pattern: str) -> str:
 
 class Scope:
     def __init__(self, focus: Focus, seeds: Iterable[str] = ()) -> None:
-        self._kind, self._max_depth = focus.scope, focus.max_depth
+        self._kind, self._max_depth = focus.reach, focus.max_depth
         self._domains = tuple(f".{domain}" for domain in focus.domains)
         self._include = compile_patterns(focus.include)
         self._exclude = compile_patterns(focus.exclude)

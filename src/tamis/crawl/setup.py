@@ -16,6 +16,8 @@ from tamis.store.labels import Labeller
 from tamis.topics.meanings import load_meanings
 from tamis.topics.topic import Topic, checked
 
+_FIELDS = {"lang": "langs", "domain": "domains", "max-depth": "max_depth"}
+
 
 def topics_of(options: TopicOptions) -> tuple[Topic, ...]:
     named = [
@@ -39,7 +41,9 @@ def wishes_of(options: CrawlOptions) -> dict[str, object]:
         },
     }
     depth = {} if options.max_depth is None else {"max_depth": options.max_depth}
-    return {name: value for name, value in wishes.items() if value} | depth
+    fields = (_FIELDS.get(name, name) for name in options.forget)
+    forgotten = {name: getattr(Focus(), name) for name in fields}
+    return forgotten | {name: value for name, value in wishes.items() if value} | depth
 
 
 def _domain(name: str) -> str:
@@ -62,8 +66,8 @@ def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
             )
     if new.langs != old.langs:
         db.execute(
-            "UPDATE pages SET in_language = coalesce(lang IN (SELECT value FROM json_each(?)), 0)"
-            " WHERE version",
+            "UPDATE pages SET in_language = ?1 = '[]'"
+            " OR coalesce(lang IN (SELECT value FROM json_each(?1)), 0) WHERE version",
             (as_json(new.langs),),
         )
         db.execute("UPDATE sites SET pages = 0, native = 0")

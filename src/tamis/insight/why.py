@@ -184,7 +184,7 @@ def _of_link(db: Database, focus: Focus, url: str) -> Explanation:
 def _queued(url: str, parents: list[Row], focus: Focus) -> Explanation:
     all_scores = (orjson.loads(parent["scores"]) for parent in parents)
     scores = max(all_scores, key=lambda each: max(each.values(), default=0))
-    explored = ", or its site has been explored enough" * focus.forms
+    explored = ", or the hunt has left its site" * focus.forms
     reasons = [
         f"it is queued, and other links ranked higher{explored}",
         f"stored pages that link to it: {len(parents)}{'+' * (len(parents) == COUNTED_PARENTS)}",

@@ -26,6 +26,11 @@ class Focus:
     def names(self) -> list[str]:
         return [topic.name for topic in self.topics]
 
+    @property
+    def reach(self) -> str:
+        """The scope that was asked for, or else the default."""
+        return self.scope or ("web" if self.topics or self.forms else "host")
+
     def speaks(self, lang: str | None) -> bool:
         return not self.langs or lang in self.langs
 
