@@ -91,7 +91,9 @@ def _harvest(run: Run, launcher: Launcher, engine: str | None) -> None:
 
 def ranker_for(run: Run, hunt: bool = True) -> Ranker:
     """The ranker that the focus calls for, as the last run left it."""
-    ranker = TopicRanker(run.labeller.prior, run.capacity) if run.labeller else Ranker()
+    ranker = Ranker()
+    if run.labeller:
+        ranker = TopicRanker(run.labeller.prior, run.capacity, run.report.budget)
     if hunt and run.focus.forms:
         from tamis.crawl.form_hunter import FormHunter
 

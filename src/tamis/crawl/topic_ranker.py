@@ -44,7 +44,9 @@ RIDGE = 1.5
 CENTRAL_ODDS = 2.0
 READ_SEEDS = 64
 CLOSE_LOOKS_A_PAGE = 8
-CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 4.0, 0.05
+MOST_CLOSE_LOOKS = 48  # At one time, since no request leaves meanwhile.
+CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 3.0, 0.03
+SMALL_BUDGET = 500
 
 _WEIGHTS = np.array(list(FACTORS.values()), np.float32)
 
@@ -78,7 +80,7 @@ class TopicRanker(Ranker):
 
     is_selective = True
 
-    def __init__(self, prior: Prior, capacity: int) -> None:
+    def __init__(self, prior: Prior, capacity: int, budget: int) -> None:
         super().__init__()
         self._prior, topics = prior, len(prior.names)
         self.lanes, self.width = topics, 3 * topics + 1
@@ -88,6 +90,8 @@ class TopicRanker(Ranker):
         self._has_close = np.zeros(capacity, bool)
         self._parts = np.zeros((capacity, len(FACTORS)), np.float16)
         self._began, self._close_seconds = time.monotonic(), 0.0
+        # The fewer the requests, the more it is worth to choose each one well.
+        self._allowance = CLOSE_LOOK_SECONDS * min(1, SMALL_BUDGET / max(budget, 1))
         self._lessons: list[tuple[Floats, Source, int]] = []
         self._seeds: list[tuple[str, Floats]] = []
         # Each record's last column counts pages; the others sum their chances.
@@ -132,13 +136,13 @@ class TopicRanker(Ranker):
     def reconsider(self, frontier: Frontier, order: Ints, taken: int) -> Ints:
         """The whole sentence model reads the best links' anchors, in a small share of the time."""
         began = time.monotonic()
-        allowed = CLOSE_LOOK_SECONDS + CLOSE_LOOK_SHARE * (began - self._began)
+        allowed = self._allowance + CLOSE_LOOK_SHARE * (began - self._began)
         if not self._prior.meanings or self._close_seconds > allowed:
             return order[:0]
         self._read_seeds()
         head = order[:2000]
         head = head[~self._has_close[head] & (frontier.links["seed"][head] == 0)]
-        count = min(CLOSE_LOOKS_A_PAGE * taken, 256) // self.lanes + 4
+        count = min(CLOSE_LOOKS_A_PAGE * taken, MOST_CLOSE_LOOKS) // self.lanes + 4
         slots = np.concatenate([head[frontier.lane[head] == n][:count] for n in range(self.lanes)])
         texts = {s: link_text(frontier.urls[s], frontier.anchors[s]) for s in slots.tolist()}
         texts = {slot: text for slot, text in texts.items() if self._prior.meanings.reads(text)}
