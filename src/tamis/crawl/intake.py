@@ -63,13 +63,13 @@ class Intake:
         admitted = []
         if len(settled) < len(keys):
             urls, roles = links.urls, links.roles.tolist()
-            refuse, deeper = self._scope.refusal, source.depth + 1
+            refuse, deeper, listing = self._scope.refusal, source.depth + 1, int(Role.LISTING)
             for place, key in zip(places.tolist(), keys, strict=True):
                 if key in settled:
                     continue
                 role = roles[place]
                 depth = depth_of(source.depth, role) if role else deeper
-                if source.seed or not (why := refuse(urls[place], depth, role == Role.LISTING)):
+                if source.seed or not (why := refuse(urls[place], depth, role == listing)):
                     admitted.append(place)
                     continue
                 self._skipped[why] += 1

@@ -57,10 +57,9 @@ class Scope:
         """A sitemap may lie anywhere on a seed's site, and need not match `--include`."""
         if len(url) > LONGEST_URL:
             return Outcome.URL_TOO_LONG
-        host = host_of(url)
-        if self._domains and not f".{host}".endswith(self._domains):
+        if self._domains and not f".{host_of(url)}".endswith(self._domains):
             return Outcome.OTHER_DOMAIN
-        if self._kind != "web" and not self._is_near(url, host, is_listing):
+        if self._kind != "web" and not self._is_near(url, host_of(url), is_listing):
             return Outcome.OUT_OF_SCOPE
         if self._exclude and _matches(self._exclude, url):
             return Outcome.EXCLUDED

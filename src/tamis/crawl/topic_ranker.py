@@ -42,7 +42,7 @@ WORDS = 6
 BUCKETS = 2**16
 RIDGE = 1.5
 CENTRAL_ODDS = 2.0
-READ_SEEDS = 64
+READ_SEEDS, READ_CHARACTERS = 24, 60
 CLOSE_LOOKS_A_PAGE = 8
 MOST_CLOSE_LOOKS = 48  # At one time, since no request leaves meanwhile.
 CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 3.0, 0.03
@@ -108,9 +108,8 @@ class TopicRanker(Ranker):
         self._directions = self._fit()
 
     def trails(self, source: Source, sites: Ints) -> Ints | int:
-        return (
-            0 if source.chances is None or source.chances.max() > 0.3 else min(source.trail + 1, 9)
-        )
+        is_off_topic = source.chances is not None and max(source.chances.tolist()) <= 0.3
+        return min(source.trail + 1, 9) * is_off_topic
 
     def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
         topics = self.lanes
@@ -166,7 +165,7 @@ class TopicRanker(Ranker):
             self._lessons.append((anchor, source, new_links))
             is_telling = lease.is_seed and source.chances.max() > 0.5
             if is_telling and len(self._seeds) < READ_SEEDS:
-                self._seeds.append((source.page.title, _relevance(source)))
+                self._seeds.append((source.page.title[:READ_CHARACTERS], _relevance(source)))
 
     def save(self) -> bytes:
         self._digest_lessons()

@@ -18,6 +18,13 @@ MIGRATIONS = ("schema.sql",)  # Script n takes a collection from format n to for
 FORMAT = len(MIGRATIONS)
 CHECKPOINT_SECONDS = 0.5
 
+_NEW_FILE = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
+# With temp_store on disk, each insert that fires a trigger would write a journal file of its own.
+_WRITER = """
+    PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;
+    PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST;
+"""
+
 
 class BusyError(TamisError):
     """Another process holds a lock."""
@@ -117,12 +124,7 @@ def writing(folder: Path, create: bool = False, wait: float = 1) -> Iterator[Dat
         closing(_connect(folder, "rwc")) as db,
     ):
         version = _format(db)
-        db.executescript(
-            "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
-            * (version == 0)
-            + "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000;"
-            "PRAGMA wal_autocheckpoint = 16000; PRAGMA secure_delete = FAST;"
-        )
+        db.executescript(_NEW_FILE * (version == 0) + _WRITER)
         for number in range(version, FORMAT):
             script = (Path(__file__).parent / MIGRATIONS[number]).read_text()
             db.executescript(
