@@ -132,20 +132,31 @@ def _read_link(link: Element, document: Document, links: LinkCollector, has_feed
 def _read_anchors(
     tree: turbohtml.Document, links: LinkCollector, contexts: list[str] | None
 ) -> None:
+    for anchor in tree.select("a[href][hreflang]"):
+        if lang := _clean((anchor.attr("hreflang") or "").lower(), 20):
+            is_new = links.add(anchor.attr("href") or "", lang, Role.TRANSLATION)
+            if is_new and contexts is not None:
+                contexts.append("")
+    anchors, hrefs = [], []
     for anchor in tree.iter_elements(("a", "area")):
-        href = anchor.attr("href")
-        if not href or href[0] == "#":
-            continue
-        if lang := anchor.attr("hreflang"):
-            is_new = links.add(href, _clean(lang.lower(), 20), Role.TRANSLATION)
-        else:
-            text = " ".join(anchor.text[:1000].split()) or _clean(_caption(anchor))
-            is_new = links.add(href, text[:LONGEST_ANCHOR])
-        if is_new and contexts is not None:
-            before, after = anchor.previous_sibling, anchor.next_sibling
-            left = before.data[-CONTEXT_CHARACTERS:] if type(before) is Text else ""
-            right = after.data[:CONTEXT_CHARACTERS] if type(after) is Text else ""
-            contexts.append(f"{left} {right}")
+        if (href := anchor.attr("href")) and href[0] != "#":
+            anchors.append(anchor)
+            hrefs.append(href)
+    texts = [
+        " ".join(anchor.text[:1000].split())[:LONGEST_ANCHOR]
+        or _clean(_caption(anchor), LONGEST_ANCHOR)
+        for anchor in anchors
+    ]
+    new = links.add_all(hrefs, texts)
+    if contexts is not None:
+        contexts += [_context(anchors[number]) for number in new]
+
+
+def _context(anchor: Element) -> str:
+    before, after = anchor.previous_sibling, anchor.next_sibling
+    left = before.data[-CONTEXT_CHARACTERS:] if type(before) is Text else ""
+    right = after.data[:CONTEXT_CHARACTERS] if type(after) is Text else ""
+    return f"{left} {right}"
 
 
 def _caption(anchor: Element) -> str:

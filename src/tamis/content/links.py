@@ -29,9 +29,6 @@ class Role(IntEnum):
     CANONICAL = 4
 
 
-_ANCHOR = int(Role.ANCHOR)  # An enum is slow on a path this hot.
-
-
 class Links:
     """A count, then each link's key, site key and role, then the addresses and anchors, zipped."""
 
@@ -95,21 +92,29 @@ class LinkCollector:
     def last_url(self) -> str:
         return next(reversed(self._places))
 
-    def add(self, href: str, anchor: str = "", role: int = _ANCHOR) -> bool:
+    def add(self, href: str, anchor: str = "", role: int = Role.ANCHOR) -> bool:
         """Take a link, whose anchor is one line, and say whether it is a new one."""
-        if not (target := _targets.get(href) or self._target(href)):
-            return False
-        if (place := self._places.get(target[0])) is not None:
-            if not self._anchors[place]:
-                self._anchors[place] = anchor
-            return False
-        if len(self._records) >= self._most:
-            self.dropped += 1
-            return False
-        self._places[target[0]] = len(self._records)
-        self._records.append(target[1] + role.to_bytes())
-        self._anchors.append(anchor)
-        return True
+        return bool(self.add_all([href], [anchor], role))
+
+    def add_all(self, hrefs: list[str], anchors: list[str], role: int = Role.ANCHOR) -> list[int]:
+        """Take links, and give the indices of those that are new."""
+        places, records, taken, new = self._places, self._records, self._anchors, []
+        mark = role.to_bytes()
+        # All the lookups come first, so that their waits for memory overlap.
+        for number, known in enumerate(list(map(_targets.get, hrefs))):
+            if not (target := known or self._target(hrefs[number])):
+                continue
+            url, record = target
+            if url in places:
+                taken[places[url]] = taken[places[url]] or anchors[number]
+            elif len(records) >= self._most:
+                self.dropped += 1
+            else:
+                places[url] = len(records)
+                records.append(record + mark)
+                taken.append(anchors[number])
+                new.append(number)
+        return new
 
     def resolve(self, href: str) -> str | None:
         return resolve(self._base, href, self._encoding)

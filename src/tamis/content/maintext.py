@@ -20,9 +20,10 @@ _FURNITURE = (
     "nav,aside,footer,dialog,menu,figcaption,[role=navigation],[role=complementary],"
     "[role=contentinfo],[role=banner],[role=dialog],[role=search],[hidden]"
 )
+# Each choice starts with a letter, which lets the search skip ahead.
 _FURNITURE_NAME = re.compile(
     r"comment|sidebar|footer|nav\b|navi?(?:bar|gation)|menu|breadcrumb|shar(?:e|ing)\b|social"
-    r"|related|cookie|consent|newsletter|subscribe|advert|\bads?\b|promo|banner|popup|modal"
+    r"|related|cookie|consent|newsletter|subscribe|advert|ad(?<!\wad)s?\b|promo|banner|popup|modal"
     r"|pagination|pager|author|meta\b|tags|teaser|caption|copyright|login|sponsor|recommend"
     r"|byline|respond"
 )
@@ -37,9 +38,10 @@ def _is_furniture(names: str) -> bool:
 
 
 def _is_link_list(element: Element) -> bool:
-    linked = len(" ".join([anchor.text for anchor in element.iter_elements("a")]).split())
-    most = linked / LINK_DENSITY
-    return linked > 0 and len(element.text.split(None, int(most))) < most
+    if not (anchors := [anchor.text for anchor in element.iter_elements("a")]):
+        return False
+    most = len(" ".join(anchors).split()) / LINK_DENSITY
+    return len(element.text.split(None, int(most))) < most
 
 
 def _size(element: Element, sizes: Sizes) -> int:
