@@ -1,8 +1,12 @@
 """What Tamis reads from a body, whatever its format."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tamis.content.links import NO_LINKS
+
+# How much to read of a page's anchors: nothing, their links, or the words around them too.
+Anchors = Literal["none", "links", "contexts"]
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Element, Text
 
 from tamis.content import maintext
-from tamis.content.document import Document
+from tamis.content.document import Anchors, Document
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector, Role
 from tamis.net.robots import TOKEN, directives
 from tamis.net.urls import normalize
@@ -43,7 +43,7 @@ def base_of(tree: turbohtml.Document, url: str) -> str:
     return (href and LinkCollector(url).resolve(href)) or url
 
 
-def read_html(tree: turbohtml.Document, url: str, with_contexts: bool = False) -> Document:
+def read_html(tree: turbohtml.Document, url: str, anchors: Anchors = "links") -> Document:
     """Everything but the forms. This takes the tree apart."""
     document = Document()
     document.declared_lang = ((tree.root and tree.root.attr("lang")) or "")[:2].lower()
@@ -53,8 +53,10 @@ def read_html(tree: turbohtml.Document, url: str, with_contexts: bool = False) -
     has_script = _read_head(tree, document, links)
     if (refresh := _refresh(tree, base)) and refresh[1] != url:
         links.add(refresh[1], role=Role.PART)
-    document.contexts = [""] * len(links) * with_contexts
-    _read_anchors(tree, links, document.contexts if with_contexts else None)
+    if anchors == "contexts":
+        document.contexts = [""] * len(links)
+    if anchors != "none":
+        _read_anchors(tree, links, document.contexts if anchors == "contexts" else None)
     document.links, document.dropped_links = links.pack(), links.dropped
     if body := next(tree.iter_elements("body"), None):
         if not document.title and (heading := next(body.iter_elements("h1"), None)):

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from tamis.content import html
-from tamis.content.document import Document
+from tamis.content.document import Anchors, Document
 from tamis.net.coding import UnreadableError
 from tamis.net.http import media_type
 from tamis.net.robots import directives
@@ -32,12 +32,12 @@ def format_of(body: bytes, headers: dict[str, str]) -> Literal["html", "pdf", "t
     raise UnreadableError(Outcome.NOT_A_DOCUMENT, kind)
 
 
-def read(body: bytes, url: str, headers: dict[str, str], with_contexts: bool = False) -> Document:
+def read(body: bytes, url: str, headers: dict[str, str], anchors: Anchors = "links") -> Document:
     """Read a decoded body. Raises `UnreadableError` if it is no document."""
     content_type = headers.get("content-type", "")
     match format_of(body, headers):
         case "html":
-            document = html.read_html(html.parse(body, content_type), url, with_contexts)
+            document = html.read_html(html.parse(body, content_type), url, anchors)
         case "pdf":
             from tamis.content.pdf import read_pdf
 

@@ -1,7 +1,8 @@
 """Text as numbers: a term is the CRC-32 of a stem, so that no process needs a shared vocabulary."""
 
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -94,3 +95,13 @@ def spellings(text: str) -> dict[int, str]:
                 for term in terms(shown).tolist():
                     spelled.setdefault(term, shown)
     return spelled
+
+
+def spelled(wanted: list[int], text: str) -> list[str]:
+    """The `spellings` of a few terms. That is slow, so it sees only the chunks that hold them."""
+    found = chunks(text)
+    packed = list(map(_few.__getitem__, found))
+    joined, ends = b"".join(packed), list(accumulate(map(len, packed)))
+    places = (joined.find(term.to_bytes(4, "little")) for term in wanted)
+    known = spellings(b" ".join(found[bisect(ends, at)] for at in places if at >= 0).decode())
+    return [known[term] for term in wanted if term in known]

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from tamis.content.terms import Bag
-from tamis.corpus.mapping import Tally, results, rough_count
+from tamis.corpus.mapping import EachItem, Tally, results, rough_count
 from tamis.corpus.spool import Spool
 from tamis.corpus.verdicts import Categorized, KeywordJudge, Weighed, Weigher, deciding_words
 from tamis.crawl.setup import topics_of
@@ -61,11 +61,11 @@ def _of_files(
     with launcher_for(options, rough_count(paths), killable=False) as launcher:
         if options.method == "keywords":
             judge = KeywordJudge(focus.topics, options.frequent)
-            yield from chain.from_iterable(results(launcher, judge.of_item, items, tally))
+            yield from chain.from_iterable(results(launcher, EachItem(judge.of_item), items, tally))
             return tally.conclude(paths)
         prior = Prior(focus.topics, load_meanings(options.model or focus.model))
         spool = Spool()
-        for batch in results(launcher, Weigher(prior).of_item, items, tally):
+        for batch in results(launcher, Weigher(prior).of_items, items, tally):
             spool.add(batch)
     tally.conclude(paths)
     taught = _examples(focus.topics)
@@ -110,7 +110,7 @@ def _other_examples(topics: Sequence[Topic], met: set[str], weigher: Weigher) ->
     others = {n: text for t in topics for n, text in t.examples.items() if _address(n) not in met}
     if unread := [name for name, text in others.items() if not text]:
         log.warning("Examples that are not among the inputs are unused, such as %s.", unread[0])
-    return [weigher.of_sample(name, _address(name), text) for name, text in others.items() if text]
+    return weigher.of_samples([(name, _address(name), t) for name, t in others.items() if t])
 
 
 def _labelled(

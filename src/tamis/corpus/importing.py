@@ -4,6 +4,7 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,17 +15,16 @@ from tamis.crawl.setup import labeller_for
 from tamis.errors import TamisError, UsageError
 from tamis.inputs.documents import read_items, require
 from tamis.inputs.items import Item
-from tamis.net.coding import UnreadableError
 from tamis.net.http import Response
 from tamis.net.urls import key_of
 from tamis.options import WorkOptions
 from tamis.outcomes import Outcome
-from tamis.search.indexer import update_index
+from tamis.search.follower import Follower
 from tamis.store import database
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
 from tamis.store.pages import Copy, Label, Origin, PageWriter
-from tamis.workers.analysis import analyse
+from tamis.workers.analysis import Analysis
 from tamis.workers.launch import Launcher, launcher_for
 from tamis.workers.messages import Result, Setup
 
@@ -61,10 +61,11 @@ def import_paths(
     with (
         launcher_for(WorkOptions(workers=workers), rough_count(paths)) as launcher,
         database.writing(folder, create=True) as db,
+        closing(Follower(folder)) as follower,
     ):
         # Closing any file of the collection would release this process's locks on it.
-        report = _Import(db, tally).take(read_items(paths, leave_out=folder), launcher)
-    update_index(folder)
+        report = _Import(db, tally, follower).take(read_items(paths, leave_out=folder), launcher)
+        follower.finish()
     tally.conclude(paths)
     known = report.outcomes[Outcome.UNCHANGED] - tally.skipped[Outcome.UNCHANGED]
     return Imported(report.run, report.stored, report.kept, known, dict(tally.skipped))
@@ -72,21 +73,30 @@ def import_paths(
 
 @dataclass(frozen=True)
 class Analyst:
-    """The workers' part: from an item to the copy that is stored."""
+    """The workers' part: from items to the copies that are stored."""
 
     setup: Setup
 
-    def __call__(self, item: Item) -> Copy:
-        result = Result(0, Outcome.STORED, Response(200, item.headers, item.body))
-        analyse(result, item.url, self.setup)
-        if not result.page:
-            raise UnreadableError(result.outcome, result.detail)
-        stored = (result.response.body, result.squeezed, result.size)
-        return Copy(item.url, item.captured_at, item.headers, *stored, result.page)
+    def __call__(self, items: list[Item]) -> list[Copy | Item]:
+        analysis = Analysis(self.setup)
+        read = [Result(0, Outcome.STORED, Response(200, i.headers, i.body)) for i in items]
+        for item, result in zip(items, read, strict=True):
+            if not item.failure:
+                analysis.add(result, item.url)
+        analysis.finish()
+        return list(map(_copy, items, read))
+
+
+def _copy(item: Item, result: Result) -> Copy | Item:
+    if not result.page:
+        return item if item.failure else item.failed(result.outcome, result.detail)
+    stored = (result.response.body, result.squeezed, result.size)
+    return Copy(item.url, item.captured_at, item.headers, *stored, result.page)
 
 
 class _Import:
-    def __init__(self, db: Database, tally: Tally) -> None:
+    def __init__(self, db: Database, tally: Tally, follower: Follower) -> None:
+        self._follower = follower
         self._db, self._tally, self._focus = db, tally, Focus.load(db)
         self._labeller = labeller_for(db, self._focus)
         sql = "INSERT INTO runs (command, started_at) VALUES ('import', ?)"
@@ -103,6 +113,7 @@ class _Import:
             self._store(copies)
             if time.monotonic() > self._committed_at + COMMIT_SECONDS:
                 self._commit()
+                self._follower.tick(self._report.kept, self._report.seconds)
                 self._check_disk()
         self._commit()
         if self._labeller:

@@ -92,10 +92,13 @@ class Tally:
 
 
 def results(
-    launcher: Launcher, work: Callable[[Item], R], items: Iterable[Item], tally: Tally
+    launcher: Launcher,
+    mapper: Callable[[list[Item]], list[R | Item]],
+    items: Iterable[Item],
+    tally: Tally,
 ) -> Iterator[list[R]]:
-    """`work` on each item, a batch at a time. It is sent to the workers, so it must pickle."""
-    for batch in mapped(launcher, EachItem(work), items, lambda item: len(item.body)):
+    """`mapper` gives a result or a failed item for each item. It must pickle, for the workers."""
+    for batch in mapped(launcher, mapper, items, lambda item: len(item.body)):
         for failed in (each for each in batch if isinstance(each, Item)):
             tally.skip(failed)
         if good := [each for each in batch if not isinstance(each, Item)]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tamis.content.language import language_of
-from tamis.content.terms import Bag, packed_bag, sample, spellings, terms_of_each
+from tamis.content.terms import Bag, packed_bags, sample, spelled
+from tamis.corpus.mapping import EachItem
 from tamis.inputs.items import Item
 from tamis.packing import texts_of
 from tamis.topics.keywords import Keywords
@@ -67,20 +68,23 @@ class Weighed(NamedTuple):
 class Weigher:
     prior: Prior
 
-    def of_item(self, item: Item) -> Weighed:
-        document = item.document()
-        return self.of_sample(item.name, item.url, sample(document.title, document.text))
+    def of_items(self, items: list[Item]) -> list[Weighed | Item]:
+        read = EachItem(_sampled)(items)
+        weighed = iter(self.of_samples([each for each in read if not isinstance(each, Item)]))
+        return [each if isinstance(each, Item) else next(weighed) for each in read]
 
-    def of_sample(self, name: str, url: str, text: str) -> Weighed:
-        bag = packed_bag(text)
-        return Weighed(name, url, text, bag, *self.prior.evidence([Bag.unpack(bag)]))
+    def of_samples(self, pages: list[tuple[str, str, str]]) -> list[Weighed]:
+        """Each page is its name, its address and its sample."""
+        bags = packed_bags([text for _, _, text in pages])
+        evidence = self.prior.evidence(list(map(Bag.unpack, bags)))
+        return [Weighed(*page, *rest) for page, *rest in zip(pages, bags, evidence, strict=True)]
+
+
+def _sampled(item: Item) -> tuple[str, str, str]:
+    document = item.document()
+    return item.name, item.url, sample(document.title, document.text)
 
 
 def deciding_words(reasons: Reasons, bag: Bag, topic: int, text: str) -> list[str]:
     """The terms that pull a page most toward a topic, as its text spells them."""
-    deciding = reasons.deciding(bag, topic, DECIDING_TERMS)
-    # Spelling is slow, so only the words that hold those terms are spelled.
-    found, owners = terms_of_each(written := list(dict.fromkeys(text.split())))
-    holders = [written[at] for term in deciding for at in owners[found == term][:1]]
-    spelled = spellings(" ".join(holders))
-    return [spelled[term] for term in deciding if term in spelled]
+    return spelled(reasons.deciding(bag, topic, DECIDING_TERMS), text)

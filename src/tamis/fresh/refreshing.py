@@ -42,7 +42,6 @@ def _round(folder: Path, options: RefreshOptions) -> Report:
             from tamis.crawl.run import Run
             from tamis.crawl.setup import labeller_for, remember_privacy
             from tamis.fresh.revisit import Revisit
-            from tamis.search.indexer import update_index
             from tamis.store.focus import Focus
 
             focus = remember_privacy(db, Focus.load(db), options)
@@ -54,7 +53,5 @@ def _round(folder: Path, options: RefreshOptions) -> Report:
                 run.drive(coordinator)
         revisit.finish()
         run.conclude()
-    if run.report.stopped not in (Stop.INTERRUPTED, Stop.DISK):
-        update_index(folder)
     options.after_round(run.report)
     return run.report

@@ -16,6 +16,7 @@ from tamis.net.coding import LARGEST_DOCUMENT, UnreadableError
 from tamis.outcomes import Outcome
 
 ARCHIVES = (".warc", ".wet", ".jsonl", ".ndjson")
+HEAD_BYTES = 2**16
 
 _TYPES = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
@@ -104,8 +105,8 @@ def _file_item(file: BufferedIOBase, item: Item, content_type: str) -> Item:
     """Its first bytes show most files that are no document, and the rest of those is not read."""
     item.headers = {"content-type": content_type}
     try:
-        format_of(head := file.read(1024), item.headers)
+        format_of(head := file.read(HEAD_BYTES), item.headers)
     except UnreadableError as error:
         return item.failed(error.outcome, str(error))
-    item.body = head + file.read(LARGEST_DOCUMENT)
+    item.body = head + file.read(LARGEST_DOCUMENT) if len(head) == HEAD_BYTES else head
     return item.within_limit()

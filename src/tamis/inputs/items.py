@@ -34,7 +34,7 @@ class Item:
         return decode(self.body, self.headers.get("content-encoding", ""))
 
     def document(self) -> Document:
-        """Raises `UnreadableError` if it is no document."""
+        """Its text, without its links. Raises `UnreadableError` if it is no document."""
         if self.failure:
             raise UnreadableError(self.failure, self.detail)
-        return read(self.decoded(), self.url, self.headers)
+        return read(self.decoded(), self.url, self.headers, anchors="none")

@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 from tamis.content.links import Links, Role
-from tamis.content.terms import Bag, sample, spellings
+from tamis.content.terms import Bag, sample, spelled
 from tamis.crawl.backlog import SOURCE, source_of
 from tamis.crawl.intake import depth_of
 from tamis.crawl.recorder import site_objection
@@ -145,10 +145,9 @@ def _of_page(db: Database, focus: Focus, row: Row) -> Explanation:
 def _deciding_terms(db: Database, focus: Focus, row: Row, topic: str) -> list[str]:
     labeller = Labeller(db, focus, load_meanings(focus.model, download=False))
     page = stored_page(page_at(db, row["url"]))
-    spelled = spellings(sample(page.title, page.text))
     bag = Bag.unpack(db.one("SELECT bag FROM features WHERE page = ?", row["id"]))
     terms = Reasons(labeller.model, labeller.prior).deciding(bag, focus.names.index(topic), 8)
-    return [spelled[term] for term in terms if term in spelled]
+    return spelled(terms, sample(page.title, page.text))
 
 
 def _factors(packed: bytes | None) -> dict[str, float]:

@@ -2,7 +2,6 @@
 
 import os
 import select
-import signal
 import sys
 import time
 from contextlib import suppress
@@ -58,7 +57,6 @@ def _follow(folder: Path, pipe: int) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         _follow(Path(sys.argv[1]), sys.stdin.fileno())
     except TamisError:  # The run tries again, and reports it.

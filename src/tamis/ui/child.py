@@ -5,7 +5,6 @@ It is sent its options, and sends back reports, notes and at most one failure.
 
 import gc
 import logging
-import signal
 import sys
 import threading
 from contextlib import suppress
@@ -35,7 +34,6 @@ class _Parent(logging.Handler):
 
 
 def main(fd: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle.
     gc.set_threshold(50_000)
     parent, stop = _Parent(fd), threading.Event()
     logging.getLogger("tamis").addHandler(parent)

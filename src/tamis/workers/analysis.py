@@ -67,19 +67,15 @@ class Analysis:
             page.evidence, page.link_contexts = packed, closeness[start:end].tobytes()
 
     def _page(self, body: bytes, url: str, headers: dict[str, str], with_contexts: bool) -> Page:
-        document = read(body, url, headers, with_contexts and self._setup.prior is not None)
+        document = read(
+            body, url, headers, "contexts" if with_contexts and self._setup.prior else "links"
+        )
         page = digest(document, url, self._setup.thorough_language)
         if self._setup.with_forms and page.form_count:
             page.forms = forms_in(body, url, headers)
         self._pages.append(page)
         self._documents.append(document)
         return page
-
-
-def analyse(result: Result, url: str, setup: Setup) -> None:
-    """The `Analysis` of one response alone."""
-    (analysis := Analysis(setup)).add(result, url)
-    analysis.finish()
 
 
 def forms_in(body: bytes, url: str, headers: dict[str, str]) -> list[dict[str, object]]:

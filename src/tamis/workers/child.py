@@ -2,12 +2,10 @@
 
 import gc
 import os
-import signal
 import socket
 import sys
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
     gc.disable()
     from tamis.workers.worker import serve
 

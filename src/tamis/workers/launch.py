@@ -1,6 +1,7 @@
 """Starting workers on this machine. Each is a socket to talk over and a way to end it."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -34,15 +35,22 @@ class Launcher(Protocol):
 def python_module(
     module: str, *args: str, keep: tuple[int, ...] = (), stdin: int = subprocess.DEVNULL
 ) -> subprocess.Popen[bytes]:
-    """Run a module of Tamis in a new interpreter. The user's script is never imported again."""
+    """Run a module of Tamis in a new interpreter. The user's script is never imported again.
+
+    Ctrl-C is the parent's to handle, so the child is born with that signal blocked.
+    """
     path = os.pathsep.join(filter(None, sys.path[1:] + sys.path[:1]))
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *args],
-        stdin=stdin,
-        stdout=subprocess.DEVNULL,
-        pass_fds=keep,
-        env=os.environ | ONE_THREAD | {"PYTHONPATH": path},
-    )
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *args],
+            stdin=stdin,
+            stdout=subprocess.DEVNULL,
+            pass_fds=keep,
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": path},
+        )
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 class Processes:
