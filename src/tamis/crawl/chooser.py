@@ -15,7 +15,8 @@ SEED, DOUBTFUL, FAILED, LISTING = 1e9, -1e6, -2e6, -3e6
 HEAD, SAMPLE = 600, 400
 FLOOR_GAP = 1.5
 LANE_GAP = 1.0
-SURE = 3.0
+SURE = 2.3
+STARVED_SHARE, TRIAL_SHARE = 0.25, 0.12  # Of a lane's fair share.
 PLANNING_SHARE = 0.1
 HURRIED_LINKS_A_SECOND = 100
 
@@ -42,7 +43,7 @@ class Chooser:
         """How many links to take blind: few at first, more with learning or a large budget."""
         if not self._ranker.is_selective:
             return 1000
-        return min(2 + sum(self._spent) // 25 + remaining // 100, 500)
+        return min(2 + int(self._ranker.boldness * (sum(self._spent) / 25 + remaining / 100)), 500)
 
     def reopen(self, site: int) -> None:
         self._plan.reopen(site)
@@ -84,10 +85,16 @@ class Chooser:
         """Among the lanes whose best link is nearly the best of all, the one that has had least.
 
         Past `SURE` all links are as good, or the first topic to be learned would take everything.
+        A lane gets a trial whatever its links score, since they score low until it has had a page.
         """
         spent, best = self._spent, best if best > SEED / 2 else min(best, SURE)
-        starved = sum(spent) / len(spent) / 4
-        able = (n for n, s in heads if s >= best - LANE_GAP * (3 if spent[n] < starved else 1))
+        fair = sum(spent) / len(spent)
+        able = (
+            lane
+            for lane, score in heads
+            if score >= best - LANE_GAP * (3 if spent[lane] < STARVED_SHARE * fair else 1)
+            or (spent[lane] < TRIAL_SHARE * fair and best < SEED / 2 and score > DOUBTFUL / 2)
+        )
         return min(able, key=spent.__getitem__)
 
     def _replan(self, gate: Gate, remaining: int, now: float) -> None:

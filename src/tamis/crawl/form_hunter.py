@@ -65,6 +65,7 @@ class FormHunter(Ranker):
     """`locator` is the site ranker: it judges links to new sites by anchor, URL and context."""
 
     is_selective = True
+    boldness = 0.4  # The best link is often on the page that is being fetched.
 
     def __init__(self, run: Run, locator: Ranker) -> None:
         super().__init__()

@@ -39,6 +39,7 @@ class Ranker:
     lanes = 1
     width = 0
     is_selective = False
+    boldness = 1.0  # How many links may be taken before the last ones' results are known.
 
     def __init__(self) -> None:
         self.leads = deque[str](maxlen=1000)  # Sites that a search engine might be asked about.

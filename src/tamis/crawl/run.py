@@ -25,7 +25,7 @@ from tamis.workers.launch import Launcher
 from tamis.workers.messages import Setup
 from tamis.workers.placement import Placement, weights_of
 
-COMMIT_SECONDS, COMMIT_REQUESTS = 0.5, 64
+COMMIT_SECONDS, COMMIT_REQUESTS = 0.5, 32
 CHORES_SECONDS = 600
 LEAST_FREE_BYTES = 100 * 2**20
 

@@ -37,16 +37,16 @@ FACTORS = {
     "promise of new links": 0.15,
     "off-topic pages passed through": -0.25,
 }
-BIAS = 1.3
+BIAS = -1.9  # So that half the links that score 0 were on topic in those crawls.
 WORDS = 6
 BUCKETS = 2**16
 RIDGE = 1.5
 CENTRAL_ODDS = 2.0
 READ_SEEDS, READ_CHARACTERS = 24, 60
-CLOSE_LOOKS_A_PAGE = 4
-MOST_CLOSE_LOOKS = 48  # At one time, since no request leaves meanwhile.
+CLOSE_LOOKS_A_PAGE = 5
+MOST_CLOSE_LOOKS = 96  # At one time, since no request leaves meanwhile.
 CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 3.0, 0.03
-SMALL_BUDGET = 500
+SMALL_BUDGET = 1000
 
 _WEIGHTS = np.array(list(FACTORS.values()), np.float32)
 

@@ -24,7 +24,8 @@ REMEMBERED_PAGES = 100_000
 def cues_of(url: str, anchor: str, trail: int) -> list[int]:
     """Buckets for a link's shape, for its whole anchor, and for words of its anchor and path."""
     last = url.rstrip("/").rpartition("/")[2]
-    shape = f"{min(trail, 3)} {min(len(anchor.split()), 3)} {bool(re.search(r'[0-9]', last))}"
+    is_numbered = re.search(r"[0-9]", last)  # An item of a series, whatever its anchor's length.
+    shape = f"{min(trail, 3)} {'numbered' if is_numbered else min(len(anchor.split()), 3)}"
     whole = (anchor or last).lower()
     found = terms(link_text(url, anchor)).tolist()[: CUES - 2]
     cues = [crc32(f"\0{shape}".encode()), crc32(f"\1{whole}".encode(errors="replace")), *found]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tamis.workers.browser import Browser
 
 HEARTBEAT_SECONDS = 1.0
-BATCH_SECONDS = 0.05
+BATCH_SECONDS = 0.035
 
 
 def serve(sock: socket.socket) -> None:
