@@ -25,9 +25,9 @@ def run_part(name: str, pages: int) -> None:
 
 def word_model() -> str:
     """Nothing is downloaded here, so that all traffic stays on loopback."""
-    from tamis.topics.meanings import NOTHING, load_meanings
+    from tamis.topics.embeddings import NOTHING, load_embeddings
 
-    if load_meanings(None) is NOTHING:
+    if load_embeddings(None) is NOTHING:
         return "**without the word model**, which the first crawl with a topic downloads"
     return "with the default word model"
 

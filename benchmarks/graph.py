@@ -61,7 +61,7 @@ def store(folder, links):
 
 
 def with_tamis(folder, mode):
-    import tamis.graph.ranking  # noqa: F401
+    import tamis.graph.command  # noqa: F401
 
     Links.of([address(0)])  # Loads the public suffix list.
     start = time.process_time()

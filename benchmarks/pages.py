@@ -44,10 +44,10 @@ class Web:
 
     def html(self, site: int, page: int) -> bytes:
         draw = random.Random(page * self.sites + site)
-        stock, links = sentences(self.lang, _subject(site, page)), self._links(site, page, draw)
-        title, *text = draw.choices(stock, k=1 + self.words // WORDS_A_SENTENCE)
+        inventory, links = sentences(self.lang, _subject(site, page)), self._links(site, page, draw)
+        title, *text = draw.choices(inventory, k=1 + self.words // WORDS_A_SENTENCE)
         if self.edition and draw.random() < 1 / 3:
-            text += draw.choices(stock, k=SENTENCES_A_PARAGRAPH * self.edition)
+            text += draw.choices(inventory, k=SENTENCES_A_PARAGRAPH * self.edition)
         paragraphs = "".join(
             f"<p>{''.join(text[at : at + SENTENCES_A_PARAGRAPH])}</p>"
             for at in range(0, len(text), SENTENCES_A_PARAGRAPH)

@@ -19,10 +19,10 @@ from benchmarks import timing
 from benchmarks.pages import Web
 from benchmarks.server import serving
 from benchmarks.tables import Table, figure
-from tamis.crawl.crawling import crawl
+from tamis.crawl.command import crawl
 from tamis.options import CrawlOptions
-from tamis.workers.launch import Line
-from tamis.workers.placement import Berth, Gauge, Placement, weights_of
+from tamis.workers.launch import WorkerLink
+from tamis.workers.placement import Assignment, Placement, WorkerStats, weights_of
 
 WEB = Web(sites=48, pages=25, words=60, links=25, outward=0)
 WORKERS = 3
@@ -58,7 +58,7 @@ class Uneven:
             fd = theirs.fileno()
             argv = [sys.executable, "-c", SLEEPY_WORKER, str(fd), str(next(self._seconds))]
             process = subprocess.Popen(argv, pass_fds=[fd])
-        return Line(ours, lambda: (process.kill(), process.wait()))
+        return WorkerLink(ours, lambda: (process.kill(), process.wait()))
 
 
 class Hashing:
@@ -67,15 +67,15 @@ class Hashing:
     def __init__(self, _weights):
         self._sites = itertools.count()
 
-    def place(self, berth, gauges):
-        berth.gauge = berth.gauge or gauges[next(self._sites) % len(gauges)]
-        return berth.gauge
+    def place(self, assignment, workers):
+        assignment.stats = assignment.stats or workers[next(self._sites) % len(workers)]
+        return assignment.stats
 
 
 def timed_crawl(web, placement, folder):
     """The seconds, and the slow worker's share of the pages."""
     total = web.sites * web.pages
-    with serving(web) as server, patch("tamis.crawl.run.Placement", placement):
+    with serving(web) as server, patch("tamis.engine.run.Placement", placement):
         options = CrawlOptions(web.seeds(), proxy=server.proxy, delay=0, max_pages=total)
         with timing.watching(os.getpid()) as timed:
             report = crawl(folder, options, Uneven(WORKERS))
@@ -86,9 +86,9 @@ def timed_crawl(web, placement, folder):
 
 def microseconds(workers):
     """What it costs the coordinator to place a task of a known site, and of a new one."""
-    gauges = [Gauge(queued=20 + n % 7) for n in range(workers)]
-    place, known = Placement(weights_of()).place, Berth()
-    calls = (lambda: place(known, gauges), lambda: place(Berth(), gauges))
+    workers = [WorkerStats(queued=20 + n % 7) for n in range(workers)]
+    place, known = Placement(weights_of()).place, Assignment()
+    calls = (lambda: place(known, workers), lambda: place(Assignment(), workers))
     return [f"{min(timeit.repeat(call, number=1000)) * 1000:.1f}" for call in calls]
 
 

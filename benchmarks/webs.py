@@ -14,7 +14,7 @@ from benchmarks.crawling import crawl
 from benchmarks.pages import Web, host
 from benchmarks.server import serving
 from benchmarks.tables import Table, figure
-from tamis.crawl.report import Stop
+from tamis.engine.report import Stop
 
 FETCHING = {"delay": 0, "per_site": 8, "max_time": 15}
 COLUMNS = ("Pages", "Seconds", "Pages a second", "Coordinator's share", "Its ceiling", "Peak MB")

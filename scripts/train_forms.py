@@ -24,9 +24,9 @@ from sklearn.metrics import accuracy_score, classification_report
 from sklearn.model_selection import GroupKFold
 
 from tamis.arrays import Floats, Terms, positions
-from tamis.forms.extract import read_forms
-from tamis.forms.features import Markup, features
-from tamis.forms.kinds import KINDS, WEIGHTS, Model
+from tamis.deepweb.form_features import Markup, features
+from tamis.deepweb.form_kinds import KINDS, WEIGHTS, FormClassifier
+from tamis.deepweb.forms import read_forms
 
 LABELS = dict(zip("slrpcmb", KINDS, strict=False))
 UNLABELLED = ("X", "-")
@@ -86,7 +86,7 @@ def matrix(vectors: list[Vector], known: Terms) -> csr_array:
     return csr_array((values, (rows, positions(known, hashes))), shape=shape)[:, :-1]
 
 
-def fit(train: list[Example]) -> Model:
+def fit(train: list[Example]) -> FormClassifier:
     """Forms are also shown without spelling and without code, so that a few cues can suffice."""
     known = vocabulary(train)
     learner = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", max_iter=500)
@@ -95,7 +95,7 @@ def fit(train: list[Example]) -> Model:
         np.repeat([KINDS.index(e.kind) for e in train], 3),
         sample_weight=np.tile([1.0, COPY_WEIGHT, COPY_WEIGHT], len(train)),
     )
-    return Model(known, learner.coef_.T.astype(np.float16), learner.intercept_)
+    return FormClassifier(known, learner.coef_.T.astype(np.float16), learner.intercept_)
 
 
 def cross_validate(train: list[Example]) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tamis.corpus import categorizing
 from tamis.errors import UsageError
+from tamis.labels import categorize as command
 
 from web import page
 
@@ -72,7 +72,7 @@ def test_learning_finds_the_topics_and_says_which_words_decided(collection, page
 
 @pytest.mark.parametrize("method", ["learned", "keywords"])
 def test_any_number_of_workers_gives_the_same_result(collection, tmp_path, monkeypatch, method):
-    monkeypatch.setattr(categorizing, "FULL_SAMPLE", 100)
+    monkeypatch.setattr(command, "FULL_SAMPLE", 100)
     folder = write_pages(tmp_path / "many", 100)
     one, three = (
         list(collection.categorize(folder, topic=TOPICS, method=method, workers=workers))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tamis.fresh.rates import ROUNDS_TO_FORECAST, ChangeModel, Groups, Looks, gain
+from tamis.refresh.change_model import ROUNDS_TO_FORECAST, ChangeModel, Groups, Looks, gain
 from tamis.times import DAY
 
 

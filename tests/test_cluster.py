@@ -18,7 +18,7 @@ import pytest
 
 from tamis import Collection
 from tamis.store import database
-from tamis.workers.cluster import offline_settings
+from tamis.workers.ray_cluster import offline_settings
 
 from conftest import Command
 from web import Reply, page
@@ -180,7 +180,7 @@ def test_a_node_dies_and_another_joins_with_nothing_lost(serve, cluster, on_ray,
 def test_an_open_session_is_left_open_and_a_full_cluster_has_room_for_one_more(cluster):
     script = f"""
 import ray
-from tamis.workers.cluster import connected
+from tamis.workers.ray_cluster import connected
 ray.init({cluster.address!r})
 with connected("local", None) as launcher:
     assert launcher.wanted() == 2

@@ -5,7 +5,7 @@ import pytest
 
 from tamis.arrays import unit
 from tamis.errors import UsageError
-from tamis.insight import clustering
+from tamis.reports import clusters as report
 from tamis.store import database
 from tamis.topics.clusters import choose_k, kmeans, silhouette
 
@@ -73,8 +73,8 @@ def test_pages_group_by_subject_and_are_named_in_real_words(three_subjects):
 
 
 def test_pages_outside_the_sample_join_their_groups(three_subjects, monkeypatch):
-    monkeypatch.setattr(clustering, "SAMPLE", 18)
-    monkeypatch.setattr(clustering, "PAGES_A_READ", 7)
+    monkeypatch.setattr(report, "SAMPLE", 18)
+    monkeypatch.setattr(report, "PAGES_A_READ", 7)
     assert [group.size for group in three_subjects.clusters()] == [20, 16, 12]
 
 

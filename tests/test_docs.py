@@ -13,8 +13,8 @@ import pytest
 
 from tamis import Collection, __version__, options
 from tamis.cli.main import tamis as cli
-from tamis.crawl.report import Stop
-from tamis.forms.kinds import KINDS
+from tamis.deepweb.form_kinds import KINDS
+from tamis.engine.report import Stop
 from tamis.outcomes import Flaw, Outcome
 from tamis.store.focus import Focus
 
@@ -28,55 +28,55 @@ DECLARED = {
     "categorize": options.CategorizeOptions,
 }
 RECORDS = {
-    "crawl": ["crawl.report.Report"],
-    "demo": ["crawl.report.Report"],
-    "refresh": ["fresh.history.Change"],
-    "changes": ["fresh.history.Change"],
-    "prune": ["fresh.pruning.Pruning"],
-    "status": [f"insight.status.{name}" for name in ("Status", "RunSummary", "HarvestPoint")],
-    "why": ["insight.why.Explanation"],
-    "search": ["search.searching.Hit"],
-    "forms": ["insight.catalogue.FoundForm", "forms.extract.Field"],
-    "rank": ["graph.ranking.RankedPage"],
-    "clusters": ["insight.clustering.Cluster"],
-    "categorize": ["corpus.verdicts.Categorized"],
-    "teach": ["insight.teaching.Lesson", "insight.teaching.Precision"],
-    "evaluate": ["topics.scoring.TopicScore"],
-    "import": ["corpus.importing.Imported"],
-    "export": ["corpus.retelling.CleanPage", "insight.pending.Pending"],
+    "crawl": ["engine.report.Report"],
+    "demo": ["engine.report.Report"],
+    "refresh": ["refresh.history.Change"],
+    "changes": ["refresh.history.Change"],
+    "prune": ["refresh.prune.Pruning"],
+    "status": [f"reports.status.{name}" for name in ("Status", "RunSummary", "HarvestPoint")],
+    "why": ["reports.why.Explanation"],
+    "search": ["search.command.Hit"],
+    "forms": ["deepweb.catalogue.FoundForm", "deepweb.forms.FormField"],
+    "rank": ["graph.command.RankedPage"],
+    "clusters": ["reports.clusters.Cluster"],
+    "categorize": ["labels.judges.Categorized"],
+    "teach": ["labels.teach.Lesson", "labels.teach.Precision"],
+    "evaluate": ["topics.metrics.TopicScore"],
+    "import": ["ingest.command.Imported"],
+    "export": ["export.text_formats.CleanPage", "reports.pending.Pending"],
     "serve": [],
 }
 # Numbers in running text: the page, the words around the number, and its constant.
 QUOTED = [
     ("architecture", "`user_version`, now {}.", "store.database.FORMAT"),
     ("categorizing", "at most {} of the pages", "store.labels.FULL_SAMPLE"),
-    ("cluster", "silent for {} s", "workers.crew.SILENT_SECONDS"),
-    ("clusters", "sample of at most {},", "insight.clustering.SAMPLE"),
-    ("clusters", "`-k`, up to {},", "insight.clustering.MOST_GROUPS"),
-    ("corpus", "cut at {} characters", "corpus.tables.LONGEST_CELL"),
-    ("corpus", "may be {} MB", "net.coding.LARGEST_DOCUMENT"),
-    ("crawling", "its first {} pages", "crawl.recorder.FOREIGN_PAGES"),
-    ("crawling", "or {} such pages", "crawl.recorder.PATIENCE"),
-    ("crawling", "At most {} requests", "crawl.politeness.PER_ADDRESS"),
-    ("crawling", "over {} s", "crawl.politeness.LONGEST_WAIT"),
-    ("crawling", "fails {} times", "crawl.politeness.FAILURES_TO_REST"),
-    ("crawling", "get {} tries", "crawl.coordinator.ATTEMPTS"),
-    ("crawling", "first {} keywords", "crawl.scouting.KEYWORDS_A_QUERY"),
-    ("crawling", "up to {} pages", "crawl.scouting.PAGES_A_QUERY"),
-    ("deep-web", "at most {} links deep", "crawl.form_hunter.DEEPEST_TRAIL"),
-    ("deep-web", "after {} pages", "crawl.form_hunter.DRY_PAGES"),
-    ("deep-web", "with {} forms", "crawl.form_hunter.ENOUGH_FORMS"),
+    ("cluster", "silent for {} s", "workers.pool.SILENT_SECONDS"),
+    ("clusters", "sample of at most {},", "reports.clusters.SAMPLE"),
+    ("clusters", "`-k`, up to {},", "reports.clusters.MOST_GROUPS"),
+    ("corpus", "cut at {} characters", "export.tables.LONGEST_CELL"),
+    ("corpus", "may be {} MB", "net.content_encoding.LARGEST_DOCUMENT"),
+    ("crawling", "its first {} pages", "engine.recorder.FOREIGN_PAGES"),
+    ("crawling", "or {} such pages", "engine.recorder.PATIENCE"),
+    ("crawling", "At most {} requests", "engine.politeness.PER_ADDRESS"),
+    ("crawling", "over {} s", "engine.politeness.LONGEST_WAIT"),
+    ("crawling", "fails {} times", "engine.politeness.FAILURES_TO_REST"),
+    ("crawling", "get {} tries", "engine.coordinator.ATTEMPTS"),
+    ("crawling", "first {} keywords", "crawl.search_engine.KEYWORDS_A_QUERY"),
+    ("crawling", "up to {} pages", "crawl.search_engine.PAGES_A_QUERY"),
+    ("deep-web", "at most {} links deep", "deepweb.form_scorer.DEEPEST_TRAIL"),
+    ("deep-web", "after {} pages", "deepweb.form_scorer.DRY_PAGES"),
+    ("deep-web", "with {} forms", "deepweb.form_scorer.ENOUGH_FORMS"),
     ("files", "Up to {} MB", "inputs.tables.LARGEST_FILE"),
     ("files", "up to {} topics", "topics.topic.MOST_TOPICS"),
     ("files", "up to {} keywords", "topics.topic.MOST_KEYWORDS"),
     ("ranking", "damping {},", "graph.measures.DAMPING"),
     ("reference", "each {} pages of the job", "workers.launch.PAGES_A_WORKER"),
     ("reference", "the cores or {} ", "workers.launch.MOST_DEFAULT_WORKERS"),
-    ("refreshing", "| Up to {} |", "fresh.revisit.NEW_PAGES_UNBUDGETED"),
-    ("refreshing", "less than {} rounds", "fresh.refreshing.OVERDUE_ROUNDS"),
-    ("rendering", "a cache of {} MB", "crawl.rendering.CACHE_BYTES"),
-    ("searching", "the {} most telling", "search.searching.FEEDBACK_TERMS"),
-    ("searching", "the best {} pages", "search.searching.FEEDBACK_PAGES"),
+    ("refreshing", "| Up to {} |", "refresh.agenda.NEW_PAGES_UNBUDGETED"),
+    ("refreshing", "less than {} rounds", "refresh.command.OVERDUE_ROUNDS"),
+    ("rendering", "a cache of {} MB", "engine.renderer.CACHE_BYTES"),
+    ("searching", "the {} most telling", "search.command.FEEDBACK_TERMS"),
+    ("searching", "the best {} pages", "search.command.FEEDBACK_PAGES"),
 ]
 
 

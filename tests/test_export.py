@@ -12,8 +12,8 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from tamis import Collection
-from tamis.corpus.tables import LONGEST_CELL, write_records
 from tamis.errors import UsageError
+from tamis.export.tables import LONGEST_CELL, write_records
 
 from conftest import Command
 from web import Reply, Web, page

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from tamis.topics.meanings import DEFAULT_MODEL, load_meanings
+from tamis.topics.embeddings import DEFAULT_MODEL, load_embeddings
 
 from web import page
 
@@ -42,7 +42,7 @@ def encyclopedia(asked):
 
 @pytest.fixture(scope="module", autouse=True)
 def word_model():
-    assert load_meanings(None), f"These tests need {DEFAULT_MODEL} from the hub."
+    assert load_embeddings(None), f"These tests need {DEFAULT_MODEL} from the hub."
 
 
 def test_a_name_alone_finds_and_keeps_its_subject(serve, collection):
@@ -99,7 +99,7 @@ def test_what_a_run_learns_of_unknown_words_serves_the_next(serve, collection):
 def test_a_model_may_be_a_folder(serve, collection, tmp_path, monkeypatch):
     from safetensors.numpy import load_file, save_file
 
-    source, folder = load_meanings(None).folder, tmp_path / "model"
+    source, folder = load_embeddings(None).folder, tmp_path / "model"
     folder.mkdir()
     for name in ("config.json", "tokenizer.json"):
         with open(f"{source}/{name}", encoding="utf-8") as file:  # noqa: PTH123

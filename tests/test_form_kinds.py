@@ -3,8 +3,8 @@ import time
 import pytest
 import turbohtml
 
-from tamis.forms import extract
-from tamis.forms.extract import Field, Form, forms_of
+from tamis.deepweb import forms as extract
+from tamis.deepweb.forms import Form, FormField, forms_of
 
 PAGE = "https://library.test/books/index.html?shelf=3"
 
@@ -34,11 +34,11 @@ def test_a_catalogue_is_described_field_by_field():
           <input type=submit value=Search>
         </form>""")
     fields = (
-        Field("token", "hidden", "", ()),
-        Field("title", "text", "Title", ()),
-        Field("author", "text", "Author", ()),
-        Field("subject", "select", "Subject", ("Art", "Natural history")),
-        Field("format", "radio", "", ("Print", "E-book")),
+        FormField("token", "hidden", "", ()),
+        FormField("title", "text", "Title", ()),
+        FormField("author", "text", "Author", ()),
+        FormField("subject", "select", "Subject", ("Art", "Natural history")),
+        FormField("format", "radio", "", ("Print", "E-book")),
     )
     assert form == Form(0, "search", "https://library.test/find", "POST", fields, structured=True)
 

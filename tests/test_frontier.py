@@ -11,7 +11,7 @@ from collections import Counter
 import psutil
 import pytest
 
-from tamis.crawl.run import Run
+from tamis.engine.run import Run
 from tamis.errors import TamisError
 
 from web import Reply, moved, page, prose

@@ -11,7 +11,7 @@ import pytest
 from tamis import Collection
 from tamis.errors import TamisError, UsageError
 from tamis.inputs.documents import read_file, read_items
-from tamis.net.coding import LARGEST_DOCUMENT
+from tamis.net.content_encoding import LARGEST_DOCUMENT
 
 from web import page
 
@@ -118,7 +118,7 @@ def test_pages_are_labelled_and_the_run_is_recorded(collection, write):
 
 
 KILLED_MIDWAY = """
-import os, sys, tamis, tamis.corpus.importing as importing
+import os, sys, tamis, tamis.ingest.command as importing
 importing.COMMIT_SECONDS = 0
 die_midway = lambda done: done > 200 and os.kill(os.getpid(), 9)
 tamis.Collection(sys.argv[1]).import_(sys.argv[2], progress=die_midway)

@@ -6,16 +6,20 @@ from pathlib import Path
 import tamis
 
 LAYERS = """
-    errors outcomes packing
+    batches compression errors outcomes
     arrays files times
     net options plots
+    text
     content
-    forms topics
+    topics
     store workers
     inputs search
-    crawl
-    corpus fresh
-    demo graph insight
+    engine export
+    frontier
+    deepweb
+    crawl ingest labels
+    refresh
+    demo graph reports
     collection
     ui
     cli

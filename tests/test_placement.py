@@ -13,9 +13,9 @@ from tamis.workers.placement import (
     COOKIE_TASKS,
     CRITERIA,
     DEFAULT_COMPARISONS,
-    Berth,
-    Gauge,
+    Assignment,
     Placement,
+    WorkerStats,
     forgive,
     observe,
     priorities,
@@ -31,9 +31,9 @@ def three(first_second, first_third, second_third):
     ]
 
 
-def places(berth, gauges, times=4):
+def places(assignment, workers, times=4):
     placement = Placement(weights_of())
-    return [placement.place(berth, gauges) for _ in range(times)]
+    return [placement.place(assignment, workers) for _ in range(times)]
 
 
 @pytest.fixture
@@ -111,59 +111,61 @@ def test_a_bad_table_stops_a_crawl_before_any_request(serve, collection, table):
     "criterion", ["load", "latency", "cpu", "bandwidth", "affinity", "promise", "memory"]
 )
 def test_each_criterion_can_decide(criterion):
-    poor = Gauge(Machine("poor", 1, 10**9, 10**6), queued=9, pages=9, seconds_a_task=0.01)
-    good = Gauge(Machine("good", 1, 10**9, 10**9), pages=9, bytes_a_second=1e8)
+    poor = WorkerStats(Machine("poor", 1, 10**9, 10**6), queued=9, pages=9, seconds_a_task=0.01)
+    good = WorkerStats(Machine("good", 1, 10**9, 10**9), pages=9, bytes_a_second=1e8)
     good.topics[1] = 9
     placement = Placement(dict.fromkeys(CRITERIA, 0.0) | {criterion: 1.0})
     for _ in range(2):
-        berth = Berth(latencies={poor: 0.5, good: 0.05}, topic=1)
-        assert placement.place(berth, [poor, good]) is good
+        assignment = Assignment(latencies={poor: 0.5, good: 0.05}, topic=1)
+        assert placement.place(assignment, [poor, good]) is good
 
 
 def test_a_site_stays_put_unless_moving_pays():
-    here, there = Gauge(queued=26), Gauge(queued=20)
-    berth = Berth(here)
-    assert set(places(berth, [here, there])) == {here}
+    here, there = WorkerStats(queued=26), WorkerStats(queued=20)
+    assignment = Assignment(here)
+    assert set(places(assignment, [here, there])) == {here}
     here.queued = 80
-    assert places(berth, [here, there])[-1] is there
+    assert places(assignment, [here, there])[-1] is there
     here.queued = 14
-    assert set(places(berth, [here, there])) == {there}
+    assert set(places(assignment, [here, there])) == {there}
 
 
 def test_a_site_with_a_cookie_moves_late_and_never_within_a_redirect():
-    here, there = Gauge(queued=50), Gauge()
-    berth = Berth(here)
-    observe(here, berth, Result(1, Outcome.STORED, Response(sets_cookie=True)))
+    here, there = WorkerStats(queued=50), WorkerStats()
+    assignment = Assignment(here)
+    observe(here, assignment, Result(1, Outcome.STORED, Response(sets_cookie=True)))
     here.queued = 500
-    assert set(places(berth, [here, there], COOKIE_TASKS)) == {here}
-    observe(here, berth, Result(2, Outcome.REDIRECTED))
-    assert places(berth, [here, there], 1) == [here]
+    assert set(places(assignment, [here, there], COOKIE_TASKS)) == {here}
+    observe(here, assignment, Result(2, Outcome.REDIRECTED))
+    assert places(assignment, [here, there], 1) == [here]
     here.queued = 50
-    assert set(places(berth, [here, there])) == {here}
+    assert set(places(assignment, [here, there])) == {here}
     here.queued = 500
-    assert places(berth, [here, there])[-1] is there
+    assert places(assignment, [here, there])[-1] is there
 
 
 def test_a_site_leaves_a_dead_worker_whatever_holds_it():
-    alive = Gauge(queued=99)
-    assert places(Berth(Gauge(is_gone=True), has_cookie=True, stay=5), [alive], 1) == [alive]
+    alive = WorkerStats(queued=99)
+    assert places(Assignment(WorkerStats(is_gone=True), has_cookie=True, stay=5), [alive], 1) == [
+        alive
+    ]
 
 
 def test_a_worker_that_was_slow_once_is_tried_again():
-    quick, written_off = Gauge(queued=3), Gauge(timed=1, seconds_a_task=0.1)
-    assert places(Berth(), [quick, written_off], 1) == [quick]
+    quick, written_off = WorkerStats(queued=3), WorkerStats(timed=1, seconds_a_task=0.1)
+    assert places(Assignment(), [quick, written_off], 1) == [quick]
     for _ in range(10):
         forgive([quick, written_off])
-    assert places(Berth(), [quick, written_off], 1) == [written_off]
+    assert places(Assignment(), [quick, written_off], 1) == [written_off]
 
 
 @pytest.mark.parametrize("workers", [2, 40])
 def test_new_sites_are_spread_by_speed(workers):
-    gauges = [Gauge(seconds_a_task=0.003 if n % 2 else 0.001) for n in range(workers)]
+    workers = [WorkerStats(seconds_a_task=0.003 if n % 2 else 0.001) for n in range(workers)]
     placement, sites = Placement(weights_of()), Counter()
     for _ in range(50 * workers):
-        gauge = placement.place(Berth(), gauges)
-        gauge.queued += 1
-        sites[gauge.seconds_a_task] += 1
+        stats = placement.place(Assignment(), workers)
+        stats.queued += 1
+        sites[stats.seconds_a_task] += 1
     assert 2.5 < sites[0.001] / sites[0.003] < 5
-    assert all(gauge.queued for gauge in gauges)
+    assert all(stats.queued for stats in workers)

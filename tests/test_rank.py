@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from tamis import plots
 from tamis.content.links import Links
 from tamis.errors import TamisError, UsageError
-from tamis.graph import loading
+from tamis.graph import edges
 from tamis.graph.keys import KeyIndex
 from tamis.graph.measures import hits, pagerank
 from tamis.net.urls import key_of, normalize, site_of
@@ -80,7 +80,7 @@ def test_filters_narrow_both_ends_of_the_links(small):
 @pytest.mark.parametrize("pages", [False, True])
 @pytest.mark.parametrize("everything", [False, True])
 def test_pagerank_and_hits_agree_with_networkx(collection, monkeypatch, pages, everything):
-    monkeypatch.setattr(loading, "PAGES_A_READ", 17)
+    monkeypatch.setattr(edges, "PAGES_A_READ", 17)
     rng = random.Random(1)
     urls = [f"http://s{site}.test/{n}" for site in range(60) for n in range(3)]
     links = {url: rng.sample(urls, rng.choice([0, 0, 1, 3, 8])) for url in urls[:140]}

@@ -9,7 +9,7 @@ from zlib import crc32
 import pytest
 
 from tamis.errors import UsageError
-from tamis.fresh.sameness import differs
+from tamis.refresh.comparison import differs
 from tamis.store.reader import Body
 from tamis.times import DAY, iso, moment
 

@@ -3,10 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tamis.content import lexicon
-from tamis.content.terms import Bag, packed_bags, terms, terms_of_each
 from tamis.search.index import analysed
 from tamis.search.indexer import _analysed
+from tamis.text import lexicon
+from tamis.text.terms import Bag, packed_bags, terms, terms_of_each
 
 PIECES = [
     *"Stars star the 42 c++ pg_hba.conf naïve Straße world’s — الكِتاب والكتب звёзды हिन्दी".split(),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.packing import squeeze, unsqueeze
+from tamis.compression import compress, decompress
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -46,8 +46,8 @@ def sums(rows: Floats, owner: Ints, count: int) -> Floats:
 def save_arrays(arrays: dict[str, Any]) -> bytes:
     """Plain arrays as bytes, with no pickle."""
     np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
-    return squeeze(file.getvalue())
+    return compress(file.getvalue())
 
 
 def load_arrays(saved: bytes) -> dict[str, NDArray[Any]]:
-    return dict(np.load(io.BytesIO(unsqueeze(saved))))
+    return dict(np.load(io.BytesIO(decompress(saved))))

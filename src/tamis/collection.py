@@ -16,21 +16,21 @@ from tamis.store import database
 from tamis.store.filters import Filters
 
 if TYPE_CHECKING:
-    from tamis.corpus.categorizing import Categorized
-    from tamis.corpus.exporting import Exported
-    from tamis.corpus.importing import Imported
-    from tamis.crawl.report import Report
-    from tamis.fresh.history import Change
-    from tamis.fresh.pruning import Pruning
-    from tamis.graph.ranking import Ranking
-    from tamis.insight.catalogue import FoundForm
-    from tamis.insight.clustering import Cluster
-    from tamis.insight.evaluation import Evaluation
-    from tamis.insight.pending import Pending
-    from tamis.insight.status import Status
-    from tamis.insight.teaching import Lesson, Precision
-    from tamis.insight.why import Explanation, PageView
-    from tamis.search.searching import Hit, Results
+    from tamis.deepweb.catalogue import FoundForm
+    from tamis.engine.report import Report
+    from tamis.export.command import Exported
+    from tamis.graph.command import Ranking
+    from tamis.ingest.command import Imported
+    from tamis.labels.categorize import Categorized
+    from tamis.labels.evaluate import Evaluation
+    from tamis.labels.teach import Lesson, Precision
+    from tamis.refresh.history import Change
+    from tamis.refresh.prune import Pruning
+    from tamis.reports.clusters import Cluster
+    from tamis.reports.pending import Pending
+    from tamis.reports.status import Status
+    from tamis.reports.why import Explanation, PageView
+    from tamis.search.command import Hit, Results
     from tamis.store.reader import StoredPage
     from tamis.times import When
 
@@ -78,7 +78,7 @@ class Collection:
         from tamis.workers.launch import launcher_for
 
         with launcher_for(options, options.max_pages) as launcher:
-            from tamis.crawl.crawling import crawl
+            from tamis.crawl.command import crawl
 
             return crawl(self.folder, options, launcher)
 
@@ -88,14 +88,14 @@ class Collection:
 
         With `watch`, this goes on until `stop` is set. `after_round` is given each round's report.
         """
-        from tamis.fresh.refreshing import refresh
+        from tamis.refresh.command import refresh
 
         return refresh(self.folder, options)
 
     @takes(CategorizeOptions)
     def categorize(self, options: CategorizeOptions) -> Iterator[Categorized]:
         """Label the pages in `paths`, or with no path relabel the collection."""
-        from tamis.corpus.categorizing import categorize
+        from tamis.labels.categorize import categorize
 
         return categorize(self.folder, options)
 
@@ -107,13 +107,13 @@ class Collection:
         progress: Callable[[int], None] | None = None,
     ) -> Imported:
         """Take WARC files and folders of HTML into the collection."""
-        from tamis.corpus.importing import import_paths
+        from tamis.ingest.command import import_paths
 
         return import_paths(self.folder, list(map(Path, listed(paths))), workers, progress)
 
     def prune(self, keep: int, *, dry_run: bool = False) -> Pruning:
         """Drop the bodies of all but the `keep` most valuable pages, or only say which would go."""
-        from tamis.fresh.pruning import prune
+        from tamis.refresh.prune import prune
 
         return prune(self.folder, whole_option("keep", keep, least=0), dry_run)
 
@@ -124,19 +124,19 @@ class Collection:
 
         Labels of pages drawn `at_random` also count toward `precision`. Gives how many were taken.
         """
-        from tamis.insight.teaching import teach
+        from tamis.labels.teach import teach
 
         return teach(self.folder, labels, at_random)
 
     def lessons(self, limit: int = 10, *, at_random: bool = False) -> list[Lesson]:
         """Pages for a person to label: those the model is least sure of, or random kept ones."""
-        from tamis.insight.teaching import lessons
+        from tamis.labels.teach import lessons
 
         return lessons(self.folder, whole_option("limit", limit), at_random)
 
     def precision(self) -> Precision | None:
         """The share of right labels among the pages checked at random, if any have been."""
-        from tamis.insight.teaching import precision
+        from tamis.labels.teach import precision
 
         return precision(self.folder)
 
@@ -156,7 +156,7 @@ class Collection:
         self, query: str, filters: Filters, limit: int = 10, offset: int = 0, facets: bool = True
     ) -> Results:
         """One page of a search's hits, with the counts of all its matches."""
-        from tamis.search.searching import search
+        from tamis.search.command import search
 
         return search(self.folder, query, filters, whole_option("limit", limit), offset, facets)
 
@@ -195,7 +195,7 @@ class Collection:
         datasheet: bool = False,
     ) -> Exported:
         """Write the pages that `pages` gives to a file, in the format that its suffix names."""
-        from tamis.corpus.exporting import Selection, export
+        from tamis.export.command import Selection, export
         from tamis.times import moment
 
         at = None if as_of is None else moment(as_of)
@@ -209,7 +209,7 @@ class Collection:
 
         With `output`, they are also written to that file before any is given.
         """
-        from tamis.insight.catalogue import catalogue
+        from tamis.deepweb.catalogue import catalogue
 
         return catalogue(self.folder, all, structured, None if output is None else Path(output))
 
@@ -228,9 +228,9 @@ class Collection:
         graph: str | Path | None = None,
     ) -> Ranking:
         """Rank the sites that have kept pages, or the `pages`, by the links of kept pages."""
-        from tamis.graph.ranking import Question, rank
+        from tamis.graph.command import RankQuery, rank
 
-        question = Question(
+        question = RankQuery(
             by, top and whole_option("top", top), all, pages, Filters(topic, lang), band
         )
         return rank(self.folder, question, plot, plot_degrees, graph)
@@ -239,7 +239,7 @@ class Collection:
         self, k: int | None = None, *, sites: bool = False, plot: str | Path | None = None
     ) -> list[Cluster]:
         """K-means groups of the kept pages or their `sites`, each named by its terms."""
-        from tamis.insight.clustering import clusters
+        from tamis.reports.clusters import clusters
 
         return clusters(self.folder, None if k is None else whole_option("k", k), sites, plot)
 
@@ -251,43 +251,43 @@ class Collection:
         plot: str | Path | None = None,
     ) -> Evaluation:
         """Compare the collection's topics, or those in a file of `results`, with true labels."""
-        from tamis.insight.evaluation import evaluate
+        from tamis.labels.evaluate import evaluate
 
         return evaluate(self.folder, Path(labels), results, plot)
 
     def changes(self, *, since: When | None = None, run: int | None = None) -> Iterator[Change]:
         """The changed, new and gone pages that refreshes have found, oldest first."""
-        from tamis.fresh.history import changes
+        from tamis.refresh.history import changes
 
         return changes(self.folder, since, run)
 
     def diff(self, url: str) -> str:
         """How a page's title and text differ from its version before, as a unified diff."""
-        from tamis.fresh.history import diff
+        from tamis.refresh.history import diff
 
         return diff(self.folder, url)
 
     def status(self) -> Status:
         """What the collection holds, its runs, its harvest rate and its freshness."""
-        from tamis.insight.status import status
+        from tamis.reports.status import status
 
         return status(self.folder)
 
     def pending(self) -> Iterator[Pending]:
         """The addresses that are queued for a later run."""
-        from tamis.insight.pending import pending
+        from tamis.reports.pending import pending
 
         return pending(self.folder)
 
     def why(self, url: str) -> Explanation:
         """Why an address was kept, dropped or never fetched."""
-        from tamis.insight.why import why
+        from tamis.reports.why import why
 
         return why(self.folder, url)
 
     def page(self, url: str) -> PageView:
         """One stored page, with its reasons, links and versions."""
-        from tamis.insight.why import page_view
+        from tamis.reports.why import page_view
 
         return page_view(self.folder, url)
 

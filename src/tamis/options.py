@@ -13,7 +13,7 @@ from tamis.errors import UsageError
 from tamis.times import duration
 
 if TYPE_CHECKING:
-    from tamis.crawl.report import Report
+    from tamis.engine.report import Report
     from tamis.topics.topic import Topic
 
 Scope = Literal["prefix", "host", "site", "web"]

@@ -8,7 +8,7 @@ import sys
 import click
 
 from tamis import __version__
-from tamis.cli import analysing, collecting, corpus, looking, serving
+from tamis.cli import analyse, collect, query, serve, transfer
 from tamis.cli.output import say
 from tamis.errors import TamisError, UsageError
 
@@ -24,7 +24,7 @@ def tamis() -> None:
     """
 
 
-for module in (collecting, looking, corpus, analysing, serving):
+for module in (collect, query, transfer, analyse, serve):
     for value in vars(module).values():
         if isinstance(value, click.Command):
             tamis.add_command(value)

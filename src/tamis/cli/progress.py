@@ -13,7 +13,7 @@ from tamis.cli.output import amount, counted, say
 from tamis.outcomes import Outcome
 
 if TYPE_CHECKING:
-    from tamis.crawl.report import Report
+    from tamis.engine.report import Report
 
 PLAIN_SECONDS = 5.0
 

@@ -1,1 +1,1 @@
-"""From bytes to text, links, language and terms."""
+"""From a body to its text, links and fingerprints."""

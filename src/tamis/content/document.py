@@ -11,11 +11,15 @@ Anchors = Literal["none", "links", "contexts"]
 
 @dataclass(slots=True)
 class Document:
-    """`text` is the main text and `aside` the rest. `contexts` has the words around each link."""
+    """`text` is the main text and `aside` the rest. `contexts` has the words around each link.
+
+    `prose` is the main text less its code, or None if that is all of it.
+    """
 
     title: str = ""
     text: str = ""
     aside: str = ""
+    prose: str | None = None
     meta_title: str = ""
     description: str = ""
     keywords: str = ""

@@ -5,7 +5,7 @@ import re
 import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Element, Text
 
-from tamis.content import maintext
+from tamis.content import main_text
 from tamis.content.document import Anchors, Document
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector, Role
 from tamis.net.robots import TOKEN, directives
@@ -61,7 +61,7 @@ def read_html(tree: turbohtml.Document, url: str, anchors: Anchors = "links") ->
     if body := next(tree.iter_elements("body"), None):
         if not document.title and (heading := next(body.iter_elements("h1"), None)):
             document.title = _clean(heading.text)
-        document.text, document.aside = maintext.texts(body)
+        document.text, document.aside = main_text.texts(body)
     if len(document.text) < EMPTY_CHARACTERS:
         document.forwards = bool(refresh and refresh[1] != url and refresh[0] < FORWARDING_SECONDS)
         document.needs_script = has_script and len(document.aside) < 4 * EMPTY_CHARACTERS

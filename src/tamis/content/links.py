@@ -8,8 +8,8 @@ from functools import cached_property
 import can_ada
 import numpy as np
 
+from tamis.compression import compress, decompress
 from tamis.net.urls import key_of, resolve, site_of
-from tamis.packing import squeeze, unsqueeze
 
 MOST_LINKS = 10_000
 LONGEST_ANCHOR = 120
@@ -42,7 +42,7 @@ class Links:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return unsqueeze(self.blob[4 + len(self) * _RECORD.itemsize :]).decode().split("\n")
+        return decompress(self.blob[4 + len(self) * _RECORD.itemsize :]).decode().split("\n")
 
     @cached_property
     def urls(self) -> list[str]:
@@ -66,7 +66,7 @@ def _record(url: str) -> bytes:
 
 def _pack(records: list[bytes], urls: Iterable[str], anchors: list[str]) -> bytes:
     lines = "\n".join([*urls, *anchors]).encode(errors="replace")
-    return b"".join([len(records).to_bytes(4, "little"), *records, squeeze(lines)])
+    return b"".join([len(records).to_bytes(4, "little"), *records, compress(lines)])
 
 
 NO_LINKS = _pack([], [], [])

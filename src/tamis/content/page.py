@@ -6,12 +6,12 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from tamis.content import likeness
+from tamis.compression import compress
+from tamis.content import fingerprints
 from tamis.content.document import Document
-from tamis.content.language import language_of
-from tamis.content.terms import packed_bags, sample
 from tamis.outcomes import Flaw
-from tamis.packing import squeeze
+from tamis.text.language import language_of
+from tamis.text.terms import packed_bags, sample
 
 
 @dataclass(slots=True)
@@ -49,14 +49,14 @@ class Page:
 
     @property
     def sketch(self) -> bytes:
-        return likeness.term_sketch(self.bag)
+        return fingerprints.term_sketch(self.bag)
 
 
 def digest(document: Document, url: str, thorough_language: bool = False) -> Page:
     """The work on a page that is done for it alone. `add_terms` does the rest, for many at once."""
     text = document.text.encode(errors="replace").replace(b"\0", b"")
     texts = b"\0".join([text, document.aside.encode(errors="replace")])
-    is_notice = likeness.says_not_found(document)
+    is_notice = fingerprints.says_not_found(document)
     return Page(
         title=document.title,
         meta_title=document.meta_title,
@@ -68,10 +68,10 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
         is_notice=is_notice,
         nofollow="nofollow" in document.robots,
         needs_script=document.needs_script,
-        texts=squeeze(texts),
+        texts=compress(texts),
         length=len(document.text),
         digest=xxh3_64_intdigest(text) >> 1,
-        gist=likeness.gist(document.title, texts, url),
+        gist=fingerprints.gist(document.title, texts, url),
         links=document.links,
         dropped_links=document.dropped_links,
         form_count=document.form_count,
@@ -82,8 +82,8 @@ def add_terms(pages: Sequence[Page], documents: Sequence[Document]) -> None:
     bags = packed_bags([sample(document.title, document.text) for document in documents])
     for page, bag in zip(pages, bags, strict=True):
         page.bag = bag
-        page.bands = [*likeness.bands(page.title, page.sketch), page.digest]
-        page.hint = likeness.hint(page.sketch)
+        page.bands = [*fingerprints.bands(page.title, page.sketch), page.digest]
+        page.hint = fingerprints.hint(page.sketch)
 
 
 def _flaw(document: Document, is_notice: bool) -> Flaw | None:

@@ -3,7 +3,7 @@
 import pypdfium2
 
 from tamis.content.document import Document
-from tamis.net.coding import LARGEST_DOCUMENT, UnreadableError
+from tamis.net.content_encoding import LARGEST_DOCUMENT, UnreadableError
 from tamis.outcomes import Outcome
 
 MOST_PDF_PAGES = 2000

@@ -1,1 +1,1 @@
-"""The coordinator: what to ask for next, and when."""
+"""`tamis crawl`."""

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from tamis.crawl.report import Report
 from tamis.demo.web import build, serving
+from tamis.engine.report import Report
 from tamis.errors import TamisError
 from tamis.store import database
 from tamis.store.seeds import seed_urls
-from tamis.topics.meanings import NO_MODEL
+from tamis.topics.embeddings import NO_MODEL
 
 if TYPE_CHECKING:
     from tamis.collection import Collection

@@ -11,8 +11,9 @@ import orjson
 
 from tamis.errors import UsageError
 from tamis.inputs.items import Item
-from tamis.net.coding import LARGEST_DOCUMENT
-from tamis.net.http import Response, may_be_document
+from tamis.net.content_encoding import LARGEST_DOCUMENT
+from tamis.net.http import Response
+from tamis.net.media_types import may_be_document
 from tamis.net.urls import LONGEST_URL, normalize
 from tamis.outcomes import Outcome
 from tamis.times import moment

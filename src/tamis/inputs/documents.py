@@ -8,23 +8,17 @@ from io import BufferedIOBase
 from pathlib import Path
 
 from tamis.content.document import Document
-from tamis.content.reading import format_of
+from tamis.content.formats import format_of
 from tamis.errors import UsageError
 from tamis.inputs.archives import json_items, warc_items
 from tamis.inputs.items import Item
-from tamis.net.coding import LARGEST_DOCUMENT, UnreadableError
+from tamis.net.content_encoding import LARGEST_DOCUMENT, UnreadableError
+from tamis.net.media_types import TYPES_BY_SUFFIX
 from tamis.outcomes import Outcome
 
 ARCHIVES = (".warc", ".wet", ".jsonl", ".ndjson")
 HEAD_BYTES = 2**16
 
-_TYPES = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "text/html"),
-    ".txt": "text/plain",
-    ".md": "text/markdown",
-    ".pdf": "application/pdf",
-    "": "",
-}
 _BROKEN = (OSError, EOFError, zlib.error)
 
 
@@ -98,7 +92,9 @@ def _items_of(name: str, source: Item) -> Iterator[Item]:
             case ".jsonl" | ".ndjson":
                 yield from json_items(file, source)
             case kind:
-                yield _file_item(file, source, _TYPES.get(kind, "application/octet-stream"))
+                yield _file_item(
+                    file, source, TYPES_BY_SUFFIX.get(kind, "application/octet-stream")
+                )
 
 
 def _file_item(file: BufferedIOBase, item: Item, content_type: str) -> Item:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from tamis.content.document import Document
-from tamis.content.reading import read
-from tamis.net.coding import LARGEST_DOCUMENT, UnreadableError, decode
+from tamis.content.formats import read
+from tamis.net.content_encoding import LARGEST_DOCUMENT, UnreadableError, decode
 from tamis.outcomes import Outcome
 
 

@@ -9,8 +9,9 @@ from typing import Any
 from tamis.errors import UsageError
 from tamis.inputs import tables
 from tamis.net.urls import normalize
+from tamis.options import TopicOptions, listed
 from tamis.topics.ready_made import SETS, ready_made
-from tamis.topics.topic import Topic, split_keywords, tidy
+from tamis.topics.topic import Topic, checked, split_keywords, tidy
 
 _COLUMNS = {
     "topic": {"topic", "topics", "category", "name", "topic name", "label", "subject"},
@@ -139,8 +140,15 @@ def _example(name: str, source: Path, files: bool) -> tuple[str, str]:
             f"{source}: an uploaded topic's examples must be http or https addresses,"
             f" not {name[:80]!r}."
         )
-    from tamis.content.terms import sample
     from tamis.inputs.documents import read_file
+    from tamis.text.terms import sample
 
     document = read_file(path := source.parent / name)
     return str(path.resolve()), sample(document.title, document.text)
+
+
+def topics_of(options: TopicOptions) -> tuple[Topic, ...]:
+    named = [
+        each if isinstance(each, Topic) else Topic.parse(each) for each in listed(options.topic)
+    ]
+    return checked([*named, *(read_topics(options.topics) if options.topics else ())])

@@ -9,9 +9,10 @@ from typing import Any
 
 import pycurl
 
-from tamis.net.coding import LARGEST_DOCUMENT
+from tamis.net.content_encoding import LARGEST_DOCUMENT
 from tamis.net.guard import is_global, is_plainly_private
-from tamis.net.http import Request, Response, may_be_document
+from tamis.net.http import Request, Response
+from tamis.net.media_types import may_be_document
 from tamis.outcomes import Outcome
 
 LARGEST_HEADERS = 64 * 1024

@@ -6,12 +6,6 @@ from dataclasses import dataclass, field
 from tamis.outcomes import Outcome
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
-_DOCUMENT_TYPES = frozenset(
-    {"text/html", "application/xhtml+xml", "text/plain", "text/markdown", "application/pdf"}
-)
-_VAGUE_TYPES = frozenset(
-    {"", "application/octet-stream", "application/gzip", "application/x-gzip", "*/*"}
-)
 
 
 @dataclass(slots=True)
@@ -57,16 +51,6 @@ class Response:
         if self.status in (204, 205):
             return Outcome.NOT_A_DOCUMENT
         return Outcome.STORED if 200 <= self.status < 300 else Outcome.REFUSED
-
-
-def media_type(headers: dict[str, str]) -> str:
-    return headers.get("content-type", "").partition(";")[0].rpartition(",")[2].strip().lower()
-
-
-def may_be_document(headers: dict[str, str]) -> bool:
-    kind = media_type(headers)
-    known = kind in _DOCUMENT_TYPES or kind in _VAGUE_TYPES or "/" not in kind
-    return known or (kind.endswith("xml") and not kind.startswith("image/"))
 
 
 def retry_after(headers: dict[str, str]) -> float:

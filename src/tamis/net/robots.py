@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from protego import Protego
 
-from tamis.net.coding import decode_start
+from tamis.net.content_encoding import decode_start
 
 TOKEN = "tamis"
 LARGEST_ROBOTS = 512 * 1024

@@ -7,9 +7,9 @@ from pathlib import Path
 import orjson
 import tantivy
 
-from tamis.content.words import ChunkCache, chunks, tokens
 from tamis.files import atomically
 from tamis.store.database import Database
+from tamis.text.words import ChunkCache, chunks, tokens
 
 FOLDER = "index"
 LAYOUT = 1  # Raised when the fields or the analysis change, which makes the index start over.

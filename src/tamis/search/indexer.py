@@ -7,14 +7,14 @@ from sqlite3 import Row
 
 import tantivy
 
-from tamis.content.lexicon import Lexicon
-from tamis.content.words import spelled_out, stemming_language
+from tamis.compression import texts_of
 from tamis.errors import TamisError
 from tamis.net.urls import readable
-from tamis.packing import texts_of
 from tamis.search.index import FACETS, FOLDER, TEXT_FIELDS, State, is_index_failure, latest, schema
 from tamis.store import database
 from tamis.store.database import Database
+from tamis.text.lexicon import Lexicon
+from tamis.text.words import spelled_out, stemming_language
 
 PAGES_A_COMMIT = 20_000
 PAGES_A_READ = 8

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from tantivy import Occur, Query
 
-from tamis.content.stopwords import STOP_WORDS
-from tamis.content.words import is_arabic, is_unspaced, tokens, words
 from tamis.search.index import schema
+from tamis.text.stopwords import STOP_WORDS
+from tamis.text.words import is_arabic, is_unspaced, tokens, words
 
 FIELD_WEIGHTS = {"title": 0.6, "text": 1.0, "aside": 0.25}
 MOST_WORDS = 100

@@ -2,8 +2,8 @@
 
 import re
 
-from tamis.content.words import is_unspaced, tokens, word_pattern, words
 from tamis.search.index import analysed
+from tamis.text.words import is_unspaced, tokens, word_pattern, words
 
 LENGTH = 220
 SEARCHED_CHARACTERS = 300_000

@@ -3,11 +3,11 @@
 from functools import lru_cache
 from sqlite3 import Row
 
-from tamis.content.likeness import bands, hint, resemblance, shingle_sketch
+from tamis.compression import texts_of
+from tamis.content.fingerprints import bands, hint, resemblance, shingle_sketch
 from tamis.content.page import Page
 from tamis.net.urls import key_of
 from tamis.outcomes import Flaw
-from tamis.packing import texts_of
 from tamis.store.database import Database
 
 SAME_TITLE_RESEMBLANCE = 0.9

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from tamis.content.language_codes import language_code
 from tamis.errors import UsageError
 from tamis.store.database import Database
 from tamis.store.focus import Focus
+from tamis.text.language_codes import language_code
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from sqlite3 import Row
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.content.terms import Bag, packed_bag
 from tamis.net.urls import key_of
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
 from tamis.store.pages import Label
-from tamis.topics.learner import FEWEST_PAGES, learn
-from tamis.topics.meanings import Meanings
-from tamis.topics.model import NONE, Model
+from tamis.text.terms import Bag, packed_bag
+from tamis.topics.embeddings import Embeddings, load_embeddings
+from tamis.topics.model import NONE, TopicModel
 from tamis.topics.prior import Evidence, Prior
+from tamis.topics.self_training import FEWEST_PAGES, learn
 
 CRAWL_SAMPLE = 1500
 FULL_SAMPLE = 6000
@@ -44,16 +44,16 @@ def make_label(names: Sequence[str], topic: int, scores: list[float], model: str
 class Labeller:
     """Holds the current snapshot. Each label names the snapshot that gave it."""
 
-    def __init__(self, db: Database, focus: Focus, meanings: Meanings) -> None:
+    def __init__(self, db: Database, focus: Focus, embeddings: Embeddings) -> None:
         self._db, self._topics = db, focus.topics
-        self.prior = Prior(focus.topics, meanings)
+        self.prior = Prior(focus.topics, embeddings)
         self.taught = taught_topics(db, self.prior.names)
-        self.basis = key_of(as_json([[asdict(topic) for topic in focus.topics], meanings.name]))
+        self.basis = key_of(as_json([[asdict(topic) for topic in focus.topics], embeddings.name]))
         self._state = db.setting("model state") or {"version": 0, "basis": None}
         self._is_current = self._state["basis"] == self.basis
-        self.model = Model.untrained(len(focus.topics))
+        self.model = TopicModel.untrained(len(focus.topics))
         if self._is_current:
-            self.model = Model.from_bytes(db.setting("model"))
+            self.model = TopicModel.from_bytes(db.setting("model"))
 
     @property
     def version(self) -> str:
@@ -136,3 +136,11 @@ class Labeller:
             " AND NOT (p.id IN (SELECT value FROM json_each(?1)) AND flaw IS NULL AND in_language)",
             (ids,),
         ).fetchall()
+
+
+def labeller_for(db: Database, focus: Focus, download: bool = True) -> Labeller | None:
+    if not focus.topics:
+        return None
+    labeller = Labeller(db, focus, load_embeddings(focus.model, download))
+    labeller.prepare()
+    return labeller

@@ -35,7 +35,7 @@ class Copy:
     fetched_at: float
     headers: dict[str, str]
     body: bytes
-    squeezed: bool
+    compressed: bool
     size: int
     page: Page
 
@@ -88,7 +88,7 @@ class PageWriter:
             (
                 *(page_id, copy.fetched_at, page.title, page.meta_title, page.description),
                 *(page.keywords, page.canonical, page.digest, copy.size, page.form_count),
-                *(as_json(copy.headers), copy.squeezed),
+                *(as_json(copy.headers), copy.compressed),
             ),
         ).lastrowid
         db.execute("INSERT INTO contents VALUES (?, ?, ?)", (version, page.texts, copy.body))

@@ -6,9 +6,9 @@ from sqlite3 import Row
 
 import orjson
 
+from tamis.compression import decompress, texts_of
 from tamis.errors import TamisError
 from tamis.net.urls import key_of, normalize
-from tamis.packing import texts_of, unsqueeze
 from tamis.store.database import Database
 from tamis.store.filters import Filters
 from tamis.times import iso
@@ -44,7 +44,7 @@ class Body:
     raw: bytes
 
     def decoded(self) -> bytes:
-        from tamis.net.coding import decode
+        from tamis.net.content_encoding import decode
 
         return decode(self.raw, self.headers.get("content-encoding", ""))
 
@@ -124,5 +124,5 @@ def body_of(db: Database, version: int) -> Body | None:
     if not (row := db.execute(sql, (version,)).fetchone()):
         return None
     return Body(
-        orjson.loads(row["headers"]), unsqueeze(row["body"]) if row["squeezed"] else row["body"]
+        orjson.loads(row["headers"]), decompress(row["body"]) if row["squeezed"] else row["body"]
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Floats, Ints, Terms, unit
-from tamis.content.terms import Bag
+from tamis.text.terms import Bag
 from tamis.topics.latent import Latent
 
 STARTS = 4

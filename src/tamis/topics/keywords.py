@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from functools import cache
 from zlib import crc32
 
-from tamis.content.stopwords import STOP_WORDS
-from tamis.content.words import ChunkCache, chunks, stemming_language, tokens
+from tamis.text.stopwords import STOP_WORDS
+from tamis.text.words import ChunkCache, chunks, stemming_language, tokens
 from tamis.topics.topic import Topic
 
 

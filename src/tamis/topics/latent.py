@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Floats, Terms, positions, unit
-from tamis.content.terms import Bag
+from tamis.text.terms import Bag
 
 MOST_AXES = 100
 MOST_TERMS = 20_000

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Floats, Ints, load_arrays, positions, save_arrays, sigmoid, unit
-from tamis.content.terms import Bag
+from tamis.text.terms import Bag
+from tamis.topics.embeddings import DIMENSIONS
 from tamis.topics.latent import Latent
-from tamis.topics.meanings import DIMENSIONS
 from tamis.topics.prior import COSINE, Evidence, Prior
 
-MEANING_WEIGHT = 1.2
+EMBEDDING_WEIGHT = 1.2
 NONE = -1
 
 
 @dataclass(frozen=True)
-class Model:
+class TopicModel:
     """Log odds = [latent vector, meaning vector, 1] @ `weights` + `trust` * the prior's."""
 
     latent: Latent
@@ -25,7 +25,7 @@ class Model:
     exhaustive: bool = False
 
     @classmethod
-    def untrained(cls, topics: int) -> "Model":
+    def untrained(cls, topics: int) -> "TopicModel":
         return cls(Latent.empty(), np.zeros((DIMENSIONS + 1, topics), np.float32), 1.0)
 
     @property
@@ -48,17 +48,17 @@ class Model:
 
     def pulls(self, prior: Prior) -> tuple[Floats, Floats]:
         """How far each of the word model's terms, and each latent term, pulls toward each topic."""
-        by_latent, by_meaning = np.split(self.weights[:-1], [-DIMENSIONS])
-        direction = MEANING_WEIGHT * by_meaning + self.trust * COSINE * prior.centres.T
+        by_latent, by_embedding = np.split(self.weights[:-1], [-DIMENSIONS])
+        direction = EMBEDDING_WEIGHT * by_embedding + self.trust * COSINE * prior.centres.T
         latent = np.vstack([self.latent.axes @ by_latent, np.zeros(len(prior.names))])
-        return prior.meanings.vectors @ direction, 10 * latent
+        return prior.embeddings.vectors @ direction, 10 * latent
 
     def to_bytes(self) -> bytes:
         settings = np.array([self.trust, self.exhaustive])
         return save_arrays(vars(self.latent) | {"weights": self.weights, "settings": settings})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Model":
+    def from_bytes(cls, data: bytes) -> "TopicModel":
         saved = load_arrays(data)
         trust, exhaustive = saved["settings"]
         latent = Latent(saved["terms"], saved["axes"])
@@ -68,19 +68,19 @@ class Model:
 def features(latent: Latent, evidence: Evidence, bags: Sequence[Bag]) -> Floats:
     vectors = evidence.vectors
     if len(latent.terms):
-        vectors = unit(np.hstack([latent.project(bags), MEANING_WEIGHT * vectors]))
+        vectors = unit(np.hstack([latent.project(bags), EMBEDDING_WEIGHT * vectors]))
     return np.hstack([vectors, np.ones((len(vectors), 1), np.float32)])
 
 
 class Reasons:
     """Finds the terms of a page that pull it most toward a topic."""
 
-    def __init__(self, model: Model, prior: Prior) -> None:
+    def __init__(self, model: TopicModel, prior: Prior) -> None:
         self._prior, self._latent_terms = prior, model.latent.terms
-        self._by_meaning, self._by_latent = model.pulls(prior)
+        self._by_embedding, self._by_latent = model.pulls(prior)
 
     def deciding(self, bag: Bag, topic: int, count: int = 5) -> list[int]:
-        pull = self._by_meaning[positions(self._prior.meanings.terms, bag.terms), topic]
+        pull = self._by_embedding[positions(self._prior.embeddings.terms, bag.terms), topic]
         pull = pull + self._by_latent[positions(self._latent_terms, bag.terms), topic]
         pull = (pull + 5 * self._prior.keyword_hits(bag.terms)[:, topic]) * (1 + np.log(bag.counts))
         best = np.argsort(-pull, kind="stable")[:count]

@@ -7,8 +7,8 @@ from itertools import accumulate
 import numpy as np
 
 from tamis.arrays import Floats, Mask, Terms, positions, sums, unit
-from tamis.content.terms import Bag, packed_bag, terms, terms_of_each
-from tamis.topics.meanings import DIMENSIONS, Meanings
+from tamis.text.terms import Bag, packed_bag, terms, terms_of_each
+from tamis.topics.embeddings import DIMENSIONS, Embeddings
 from tamis.topics.ready_made import ready_made
 from tamis.topics.topic import Topic
 
@@ -47,17 +47,17 @@ class Prior:
     Where the word model cannot read the page or the topic, the keywords' density is all there is.
     """
 
-    def __init__(self, topics: Sequence[Topic], meanings: Meanings) -> None:
+    def __init__(self, topics: Sequence[Topic], embeddings: Embeddings) -> None:
         self.names = [topic.name for topic in topics]
-        self.meanings = meanings
+        self.embeddings = embeddings
         self.centres = np.array([self._centre(topic) for topic in topics], np.float32)
         self.rivals = np.array([self._centre(rival, False) for rival in ready_made("general")])
         self.keywords, self.keyword_weights = _keyword_table(topics)
         self._may_be_keyword = np.isin(np.arange(BUCKETS), self.keywords % BUCKETS)
         self._known: Mask = self.centres.any(1)  # type: ignore[assignment]
         self._overlap = self.centres @ self.rivals.T
-        self.lengths = np.linalg.norm(meanings.vectors, axis=1)
-        self.cosines = meanings.vectors @ self.centres.T / np.maximum(self.lengths, 1e-9)[:, None]
+        self.lengths = np.linalg.norm(embeddings.vectors, axis=1)
+        self.cosines = embeddings.vectors @ self.centres.T / np.maximum(self.lengths, 1e-9)[:, None]
         self._closeness = np.maximum(self.cosines - CLOSE_WORD, 0)
         brevity = np.maximum((self.keyword_weights > 0).sum(0), 1) ** -0.5
         self._density_scale = 100 * brevity
@@ -70,15 +70,15 @@ class Prior:
             return []
         found, counts = (np.concatenate(column) for column in zip(*bags, strict=True))
         lengths = [len(bag.terms) for bag in bags]
-        owner, rows = np.arange(len(bags)).repeat(lengths), positions(self.meanings.terms, found)
+        owner, rows = np.arange(len(bags)).repeat(lengths), positions(self.embeddings.terms, found)
         logs, roots = 1 + np.log(counts), np.sqrt(counts)
-        known = counts * (rows < len(self.meanings.terms))
+        known = counts * (rows < len(self.embeddings.terms))
         size, read, spread = (np.bincount(owner, w, len(bags)) for w in (counts, known, roots))
         vectors = np.zeros((len(bags), DIMENSIONS), np.float32)
         closeness, bounds = np.zeros((len(bags), len(self.names))), [0, *accumulate(lengths)]
         for number in np.flatnonzero(read > READABLE_SHARE * size).tolist():
             own = slice(bounds[number], bounds[number + 1])
-            vectors[number] = logs[own] @ self.meanings.vectors.take(rows[own], 0)
+            vectors[number] = logs[own] @ self.embeddings.vectors.take(rows[own], 0)
             closeness[number] = roots[own] @ self._closeness.take(rows[own], 0)
         closeness /= spread[:, None] + 20
         hits = np.flatnonzero(self._may_be_keyword[found % BUCKETS])
@@ -93,7 +93,7 @@ class Prior:
         if not texts:
             return np.zeros((0, len(self.names)), np.float32)
         found, owner = terms_of_each(texts)
-        rows = positions(self.meanings.terms, found)
+        rows = positions(self.embeddings.terms, found)
         lengths = self.lengths[rows]
         pulls = self.cosines.take(rows, 0) * lengths[:, None]
         if not self._known.all():
@@ -119,16 +119,16 @@ class Prior:
     def _centre(self, topic: Topic, ask_encoder: bool = True) -> Floats:
         total = np.zeros(DIMENSIONS, np.float32)
         for phrase, weight in _phrases(topic).items():
-            rows = positions(self.meanings.terms, terms(phrase))
-            known = unit(self.meanings.vectors[rows])
+            rows = positions(self.embeddings.terms, terms(phrase))
+            known = unit(self.embeddings.vectors[rows])
             if len(rows) and known.any(1).all():
                 total += weight * known.sum(0)
-            elif ask_encoder and self.meanings.reads(phrase):
-                total += weight * self.meanings.encode([phrase])[0]
+            elif ask_encoder and self.embeddings.reads(phrase):
+                total += weight * self.embeddings.encode([phrase])[0]
         for text in filter(None, topic.examples.values()) if total.any() else ():
             found, counts = Bag.unpack(packed_bag(text))
-            vector = (1 + np.log(counts)) @ self.meanings.vectors[
-                positions(self.meanings.terms, found)
+            vector = (1 + np.log(counts)) @ self.embeddings.vectors[
+                positions(self.embeddings.terms, found)
             ]
             total += NAME_WEIGHT * unit(vector) / len(topic.examples)
         return unit(total)

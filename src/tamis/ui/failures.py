@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse, Response
 
 from tamis.errors import TamisError
 from tamis.store.database import BusyError
-from tamis.ui.templating import render
+from tamis.ui.jinja import render
 
 EXPECTED = (TamisError, HTTPException, RequestValidationError)
 

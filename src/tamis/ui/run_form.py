@@ -39,7 +39,7 @@ _CRAWL_ONLY = {
 
 
 @dataclass(frozen=True)
-class Field:
+class OptionField:
     """`flag` is the option's name on the command line, by which messages refer to it."""
 
     name: str
@@ -75,12 +75,12 @@ class Field:
 
 
 @cache
-def fields_of(command: Command) -> list[Field]:
-    found = [Field(*each, flag(each[0])) for each in declared(OPTIONS[command])]
-    return found + [Field(*each) for each in _CRAWL_ONLY.items() if command == "crawl"]
+def fields_of(command: Command) -> list[OptionField]:
+    found = [OptionField(*each, flag(each[0])) for each in declared(OPTIONS[command])]
+    return found + [OptionField(*each) for each in _CRAWL_ONLY.items() if command == "crawl"]
 
 
-def sections_of(command: Command) -> dict[str, list[Field]]:
+def sections_of(command: Command) -> dict[str, list[OptionField]]:
     """The common fields, under no title, and then those to fold away."""
     by_name = {field.name: field for field in fields_of(command)}
     common = [by_name.pop(name) for name in _COMMON if name in by_name]
@@ -97,7 +97,7 @@ def typed_in(command: Command, form: FormData) -> dict[str, str]:
     return {name: text for name, text in form.items() if name in names and isinstance(text, str)}
 
 
-def not_shown_again(command: Command, form: FormData) -> list[Field]:
+def not_shown_again(command: Command, form: FormData) -> list[OptionField]:
     """The secrets and files that were sent, and that must be given anew after a failure."""
     sent = {name for name, value in form.items() if getattr(value, "filename", value)}
     return [f for f in fields_of(command) if f.name in sent.difference(typed_in(command, form))]

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from tamis.crawl.report import Report
+from tamis.engine.report import Report
 from tamis.errors import TamisError
 from tamis.store.database import BusyError
 from tamis.ui.uploads import Uploads
@@ -77,8 +77,8 @@ class _Run:
             self._child = python_module("tamis.ui.child", str(fd), keep=(fd,))
         # The options may hold secrets, which on a command line anyone could read.
         self._send((folder, command, options))
-        self._follower = threading.Thread(target=self._follow, args=(self._line,), daemon=True)
-        self._follower.start()
+        self._indexer = threading.Thread(target=self._follow, args=(self._line,), daemon=True)
+        self._indexer.start()
 
     def stop(self) -> None:
         if self.progress.running and not self.progress.stopping:
@@ -91,7 +91,7 @@ class _Run:
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(STOPPING_SECONDS)
         self._child.kill()
-        self._follower.join()
+        self._indexer.join()
 
     def _send(self, message: object) -> None:
         with suppress(OSError):  # The child has ended, which `_follow` reports.

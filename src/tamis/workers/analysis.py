@@ -1,18 +1,21 @@
 """A worker's work on a response: from its bytes to a page or a listing."""
 
-from dataclasses import asdict
-
-from tamis.content import html
+from tamis.compression import compress
 from tamis.content.document import Document
+from tamis.content.formats import read
 from tamis.content.links import LinkCollector, Role
 from tamis.content.page import Page, add_terms, digest
-from tamis.content.reading import format_of, read
-from tamis.content.terms import Bag
 from tamis.net import sitemaps
-from tamis.net.coding import GZIP_MAGIC, LARGEST_DOCUMENT, LARGEST_SITEMAP, UnreadableError, decode
+from tamis.net.content_encoding import (
+    GZIP_MAGIC,
+    LARGEST_DOCUMENT,
+    LARGEST_SITEMAP,
+    UnreadableError,
+    decode,
+)
 from tamis.net.urls import key_of
 from tamis.outcomes import Outcome
-from tamis.packing import squeeze
+from tamis.text.terms import Bag
 from tamis.workers.messages import Listing, Result, Setup
 
 
@@ -43,7 +46,7 @@ class Analysis:
                 result.page = self._page(body, url, response.headers, with_contexts)
                 result.size = len(body)
                 if not is_packed:
-                    response.body, result.squeezed = squeeze(response.body), True
+                    response.body, result.compressed = compress(response.body), True
         except UnreadableError as error:
             result.outcome, result.detail = error.outcome, str(error)
         except Exception as error:  # A parser's bug costs one page, not the crawl.
@@ -71,20 +74,11 @@ class Analysis:
             body, url, headers, "contexts" if with_contexts and self._setup.prior else "links"
         )
         page = digest(document, url, self._setup.thorough_language)
-        if self._setup.with_forms and page.form_count:
-            page.forms = forms_in(body, url, headers)
+        if self._setup.form_reader and page.form_count:
+            page.forms = self._setup.form_reader(body, url, headers)
         self._pages.append(page)
         self._documents.append(document)
         return page
-
-
-def forms_in(body: bytes, url: str, headers: dict[str, str]) -> list[dict[str, object]]:
-    from tamis.forms.extract import forms_of
-
-    if format_of(body, headers) != "html":
-        return []
-    tree = html.parse(body, headers.get("content-type", ""))
-    return [asdict(form) for form in forms_of(tree, html.base_of(tree, url))]
 
 
 def _listing(body: bytes, url: str) -> Listing:

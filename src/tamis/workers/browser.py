@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from tamis.errors import TamisError, import_extra
-from tamis.net.coding import decode
+from tamis.net.content_encoding import decode
 from tamis.net.http import Response, http_date
 
 # The first two together stay under the crew's patience with a silent worker.

@@ -19,7 +19,7 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THRE
 
 
 @dataclass
-class Line:
+class WorkerLink:
     socket: socket.socket
     kill: Callable[[], None]
     last_words: str = ""
@@ -29,7 +29,7 @@ class Launcher(Protocol):
     def wanted(self) -> int:
         """How many workers there should be now."""
 
-    def launch(self) -> Line: ...
+    def launch(self) -> WorkerLink: ...
 
 
 def python_module(
@@ -63,7 +63,7 @@ class Processes:
     def wanted(self) -> int:
         return self._count
 
-    def launch(self) -> Line:
+    def launch(self) -> WorkerLink:
         return self._early.pop() if self._early else self._start()
 
     def close(self) -> None:
@@ -71,7 +71,7 @@ class Processes:
             line.kill()
             line.socket.close()
 
-    def _start(self) -> Line:
+    def _start(self) -> WorkerLink:
         ours, theirs = socket.socketpair()
         with theirs:
             fd = theirs.fileno()
@@ -81,7 +81,7 @@ class Processes:
             process.kill()
             process.wait()
 
-        return Line(ours, kill)
+        return WorkerLink(ours, kill)
 
 
 class InProcess:
@@ -90,19 +90,19 @@ class InProcess:
     def wanted(self) -> int:
         return 1
 
-    def launch(self) -> Line:
+    def launch(self) -> WorkerLink:
         from tamis.workers.worker import serve
 
         ours, theirs = socket.socketpair()
         threading.Thread(target=serve, args=(theirs,), daemon=True).start()
-        return Line(ours, lambda: None)
+        return WorkerLink(ours, lambda: None)
 
 
 @contextmanager
 def launcher_for(options: WorkOptions, pages: int, killable: bool = True) -> Iterator[Launcher]:
     """The place where the options say that about `pages` pages should be worked on."""
     if options.ray:
-        from tamis.workers.cluster import connected
+        from tamis.workers.ray_cluster import connected
 
         with connected(options.ray, options.workers) as cluster:
             yield cluster

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from tamis.topics.prior import Prior
 
 
+FormReader = Callable[[bytes, str, dict[str, str]], list[dict[str, Any]]]
+
+
 class Kind(Enum):
     ADDRESS = auto()
     ROBOTS = auto()
@@ -33,7 +36,7 @@ class Setup:
     timeout: float = 30.0
     prior: "Prior | None" = None
     thorough_language: bool = False
-    with_forms: bool = False
+    form_reader: FormReader | None = None
     mapper: Callable[[Any], Any] | None = None
 
 
@@ -71,7 +74,7 @@ class Result:
     listing: Listing | None = None
     payload: Any = None
     size: int = 0
-    squeezed: bool = False
+    compressed: bool = False
     age: float = 0.0
     work: float = 0.0
 

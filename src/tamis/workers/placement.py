@@ -64,7 +64,7 @@ def weights_of(
 
 
 @dataclass(eq=False)
-class Gauge:
+class WorkerStats:
     """What has been measured of one worker."""
 
     machine: Machine | None = None
@@ -93,39 +93,39 @@ class Gauge:
 
 
 @dataclass(slots=True)
-class Berth:
+class Assignment:
     """Where a site is, and what is known of it. It must `stay` for that many more tasks."""
 
-    gauge: Gauge | None = None
-    latencies: dict[Gauge, float] = field(default_factory=dict)
+    stats: WorkerStats | None = None
+    latencies: dict[WorkerStats, float] = field(default_factory=dict)
     topic: int = 0
     promise: float = 0.5
     has_cookie: bool = False
     stay: int = 0
 
 
-def observe(gauge: Gauge, berth: Berth, result: Result) -> None:
+def observe(stats: WorkerStats, assignment: Assignment, result: Result) -> None:
     """Learn from the answer to a request. A redirect may be testing for a cookie, so it holds."""
     response = result.response
-    gauge.bytes += response.size
+    stats.bytes += response.size
     if result.page:
-        gauge.pages += 1
-        gauge.topics[berth.topic] += 1
+        stats.pages += 1
+        stats.topics[assignment.topic] += 1
         speed = response.size / (response.seconds + 0.01)
-        gauge.bytes_a_second += 0.02 * (speed - gauge.bytes_a_second)
-        berth.latencies[gauge] = response.seconds
-    if response.sets_cookie and not berth.has_cookie:
-        berth.has_cookie, berth.stay = True, COOKIE_TASKS
-    elif berth.has_cookie and result.outcome is Outcome.REDIRECTED:
-        berth.stay = max(berth.stay, 2)
+        stats.bytes_a_second += 0.02 * (speed - stats.bytes_a_second)
+        assignment.latencies[stats] = response.seconds
+    if response.sets_cookie and not assignment.has_cookie:
+        assignment.has_cookie, assignment.stay = True, COOKIE_TASKS
+    elif assignment.has_cookie and result.outcome is Outcome.REDIRECTED:
+        assignment.stay = max(assignment.stay, 2)
 
 
-def forgive(gauges: Sequence[Gauge]) -> None:
+def forgive(workers: Sequence[WorkerStats]) -> None:
     """Think better of idle workers, or one that was slow once would never be timed again."""
-    best = min((gauge.seconds_a_task for gauge in gauges), default=0)
-    for gauge in gauges:
-        if not gauge.queued:
-            gauge.seconds_a_task = (gauge.seconds_a_task + best) / 2 if gauge.timed else best
+    best = min((stats.seconds_a_task for stats in workers), default=0)
+    for stats in workers:
+        if not stats.queued:
+            stats.seconds_a_task = (stats.seconds_a_task + best) / 2 if stats.timed else best
 
 
 class Placement:
@@ -135,45 +135,47 @@ class Placement:
         self._weights = [weights[name] for name in CRITERIA]
         self._turn = 0
 
-    def place(self, berth: Berth, gauges: Sequence[Gauge]) -> Gauge:
+    def place(self, assignment: Assignment, workers: Sequence[WorkerStats]) -> WorkerStats:
         """A site stays put unless another worker is better by more than a move costs."""
         self._turn += 1
-        start = self._turn % len(gauges)
-        if (current := berth.gauge) and not current.is_gone:
-            best = self._reconsider(berth, current, gauges[start])
+        start = self._turn % len(workers)
+        if (current := assignment.stats) and not current.is_gone:
+            best = self._reconsider(assignment, current, workers[start])
         else:
-            shortlist = [gauges[start - n] for n in range(min(SHORTLIST, len(gauges)))]
-            scores = self._scores(berth, shortlist)
+            shortlist = [workers[start - n] for n in range(min(SHORTLIST, len(workers)))]
+            scores = self._scores(assignment, shortlist)
             best = shortlist[scores.index(max(scores))]
         if best is not current:
-            berth.gauge, berth.has_cookie, berth.stay = best, False, 0
+            assignment.stats, assignment.has_cookie, assignment.stay = best, False, 0
         return best
 
-    def _reconsider(self, berth: Berth, current: Gauge, rival: Gauge) -> Gauge:
+    def _reconsider(
+        self, assignment: Assignment, current: WorkerStats, rival: WorkerStats
+    ) -> WorkerStats:
         """Most sites set cookies, so cookies make a move rare and dear, but do not forbid it."""
-        if berth.stay:
-            berth.stay -= 1
+        if assignment.stay:
+            assignment.stay -= 1
             return current
-        margin = COOKIE_SECONDS if berth.has_cookie else NEGLIGIBLE_SECONDS
+        margin = COOKIE_SECONDS if assignment.has_cookie else NEGLIGIBLE_SECONDS
         if current.wait < 1.5 * rival.wait + margin:
             return current
-        staying, moving = self._scores(berth, (current, rival))
+        staying, moving = self._scores(assignment, (current, rival))
         return rival if moving > staying + MOVING_COST else current
 
-    def _scores(self, berth: Berth, gauges: Sequence[Gauge]) -> list[float]:
-        known = berth.latencies
+    def _scores(self, assignment: Assignment, workers: Sequence[WorkerStats]) -> list[float]:
+        known = assignment.latencies
         usual = sum(known.values()) / len(known) if known else 1.0
         merits = [
             (
-                1 / gauge.wait,
-                1 / (known.get(gauge, usual) + 0.01),
-                1 / gauge.seconds_a_task,
-                gauge.bytes_a_second,
-                (gauge.topics[berth.topic] + 1) / (gauge.pages + 1),
-                gauge.wait**-berth.promise,  # A site that will grow needs a worker with room.
-                min(gauge.machine.memory, gauge.machine.disk) + 1 if gauge.machine else 1,
+                1 / stats.wait,
+                1 / (known.get(stats, usual) + 0.01),
+                1 / stats.seconds_a_task,
+                stats.bytes_a_second,
+                (stats.topics[assignment.topic] + 1) / (stats.pages + 1),
+                stats.wait**-assignment.promise,  # A site that will grow needs a worker with room.
+                min(stats.machine.memory, stats.machine.disk) + 1 if stats.machine else 1,
             )
-            for gauge in gauges
+            for stats in workers
         ]
         scales = [w / max(column) for w, *column in zip(self._weights, *merits, strict=True)]
         return [sum(map(mul, scales, merit)) for merit in merits]

@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tamis.net.coding import UnreadableError, decode
+from tamis.net.content_encoding import UnreadableError, decode
 from tamis.net.fetch import Fetcher
 from tamis.net.http import Response
 from tamis.net.robots import robots_text

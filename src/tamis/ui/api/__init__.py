@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tamis.ui.api import acting, reading
+from tamis.ui.api import actions, queries
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Failure:
     error: str
 
 
-ROUTERS = (reading.router, acting.router)
+ROUTERS = (queries.router, actions.router)
 FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "A bad request, a refusal, or a busy collection."}
 }

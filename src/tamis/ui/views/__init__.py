@@ -1,5 +1,5 @@
 """The pages, for people."""
 
-from tamis.ui.views import crawling, downloads, login, looking, reference, teaching
+from tamis.ui.views import browse, downloads, login, reference, runs, teach
 
-ROUTERS = tuple(each.router for each in (looking, crawling, teaching, downloads, reference, login))
+ROUTERS = tuple(each.router for each in (browse, runs, teach, downloads, reference, login))

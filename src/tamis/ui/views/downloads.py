@@ -10,15 +10,15 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.responses import FileResponse
 
-from tamis.corpus.tables import write_records
-from tamis.fresh.history import Change
-from tamis.graph.ranking import RankedSite
-from tamis.insight.catalogue import FoundForm
-from tamis.insight.pending import Pending
-from tamis.search.searching import Hit
-from tamis.ui.api import reading
+from tamis.deepweb.catalogue import FoundForm
+from tamis.export.tables import write_records
+from tamis.graph.command import RankedSite
+from tamis.refresh.history import Change
+from tamis.reports.pending import Pending
+from tamis.search.command import Hit
+from tamis.ui.api import queries
+from tamis.ui.jinja import render
 from tamis.ui.parameters import MOST_ROWS, Existing, Filtered, RunNumber
-from tamis.ui.templating import render
 
 router = APIRouter()
 
@@ -98,7 +98,7 @@ def forms(
 
 
 @router.get("/rank/download")
-def ranks(found: Annotated[reading.Ranks, Depends(reading.rank)], table: Tabled) -> Response:
+def ranks(found: Annotated[queries.Ranks, Depends(queries.rank)], table: Tabled) -> Response:
     return table.of("ranks", found.rows, type(found.rows[0]) if found.rows else RankedSite)
 
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from starlette.responses import RedirectResponse
 
-from tamis.ui.templating import render
+from tamis.ui.jinja import render
 
 LONGEST_FORM = 8192
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from tamis.ui.templating import render
+from tamis.ui.jinja import render
 
 router = APIRouter()
 

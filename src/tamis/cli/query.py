@@ -1,0 +1,112 @@
+"""The commands that look into a collection."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tamis.cli.output import emit, json_lines, safe, say, show
+from tamis.cli.parameters import filters, on_collection
+from tamis.collection import Collection
+from tamis.errors import UsageError
+
+if TYPE_CHECKING:
+    from tamis.search.command import Hit
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("query", nargs=-1, required=True)
+@filters("topic", "lang", "site")
+@click.option("--limit", default=10, show_default=True, metavar="N", help="Hits to show.")
+@on_collection
+def search(collection: Collection, query: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Search the kept pages. Put a phrase in double quotes."""
+    hits = collection.search(" ".join(query), **options)
+    if as_json:
+        return json_lines(hits)
+    from tamis.net.urls import readable
+
+    for hit in hits:
+        click.secho(safe(hit.title or "(no title)"), bold=True)
+        click.secho(
+            safe(f"  {readable(hit.url)}" + (f"  [{hit.topic}]" if hit.topic else "")), fg="cyan"
+        )
+        click.echo(f"  {_highlighted(hit) if sys.stdout.isatty() else safe(hit.snippet)}\n")
+    return None if hits else say("No kept page matches.")
+
+
+def _highlighted(hit: "Hit") -> str:
+    text = safe(hit.passage)
+    for start, end in reversed(hit.marks):
+        text = text[:start] + click.style(text[start:end], fg="yellow", bold=True) + text[end:]
+    return text
+
+
+@click.command()
+@click.option("--all", is_flag=True, help="Every form of every page, of all kinds.")
+@click.option("--structured", is_flag=True, help="Only query forms with several fields.")
+@click.option("-o", "--output", metavar="FILE", help="Write JSON Lines, CSV or Parquet.")
+@on_collection
+def forms(collection: Collection, as_json: bool, **options: Any) -> None:
+    """List the search forms of on-topic sites."""
+    found = collection.forms(**options)
+    if options["output"]:
+        return say(f"Wrote {options['output']}.")
+    columns = ("kind", "topic", "structured", "url", "method", "fields")
+    return emit(found, as_json, columns, "No such form is stored. To hunt: tamis crawl --forms")
+
+
+@click.command()
+@click.argument("url", required=False)
+@click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
+@on_collection
+def changes(collection: Collection, as_json: bool, url: str | None, since: str | None) -> None:
+    """List what refreshes have found, or show one page's diff."""
+    if url is None:
+        found = collection.changes(since=since)
+        nothing = f"No refresh has found a change{' since then' * bool(since)}."
+        emit(found, as_json, ("at", "change", "url", "title"), nothing)
+    elif since:
+        raise UsageError("--since takes no URL. For an older text, run: tamis export --as-of WHEN")
+    elif as_json:
+        json_lines([{"url": url, "diff": collection.diff(url)}])
+    elif diff := collection.diff(url):
+        show(diff)
+    else:
+        say("No earlier version has another text or other links.")
+
+
+@click.command()
+@click.argument("url")
+@on_collection
+def why(collection: Collection, as_json: bool, url: str) -> None:
+    """Say why an address was kept, dropped or never fetched."""
+    found = collection.why(url)
+    if as_json:
+        return json_lines([found])
+    from tamis.net.urls import readable
+
+    best = sorted(found.scores.items(), key=lambda pair: -pair[1])[:5]
+    details = {
+        "scores": [f"{name} {score:g}" for name, score in best],
+        "deciding terms": found.terms,
+        "its link's score": [f"{name} {part:+g}" for name, part in found.link_factors.items()],
+        "found on": found.found_on,
+        "depth": [str(found.depth)] * (found.depth is not None),
+    }
+    show(f"{readable(found.url)}: {found.verdict}")
+    for line in (*found.reasons, *(f"{k}: {', '.join(v)}" for k, v in details.items() if v)):
+        show(f"  {readable(line)}")
+    return None
+
+
+@click.command()
+@on_collection
+def status(collection: Collection, as_json: bool) -> None:
+    """Show what the collection holds, and how its runs went."""
+    found = collection.status()
+    if as_json:
+        return json_lines([found])
+    from tamis.cli.status import show_status
+
+    return show_status(found)

@@ -1,0 +1,139 @@
+"""The commands that move pages in bulk."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tamis.cli.output import counted, emit, json_lines, say
+from tamis.cli.parameters import filters, on_collection, options_of
+from tamis.cli.progress import command_for, counts, live_line
+from tamis.collection import Collection
+from tamis.errors import UsageError
+from tamis.options import CategorizeOptions, WorkOptions, declared
+from tamis.store.filters import Filters
+from tamis.times import moment
+
+if TYPE_CHECKING:
+    from tamis.labels.categorize import Categorized
+
+_WORKERS_HELP = next(option.help for name, option, _ in declared(WorkOptions) if name == "workers")
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Write a file: .jsonl, .csv, .parquet, .warc, .warc.gz or .md.",
+)
+@click.option("--all", is_flag=True, help="Every stored page, not only the kept ones.")
+@filters("topic", "lang", "site", "min_score")
+@click.option("--as-of", metavar="WHEN", help="The pages as they were: a date, or an age like 7d.")
+@click.option("--clean", is_flag=True, help="Better text, with author and date. It is slower.")
+@click.option("--markdown", is_flag=True, help="Give the text as Markdown.")
+@click.option("--datasheet", is_flag=True, help="Write seeds, settings and counts beside the file.")
+@click.option("--pending", is_flag=True, help="The queued addresses, instead of the pages.")
+@on_collection
+def export(
+    collection: Collection, output: str | None, pending: bool, as_json: bool, **options: Any
+) -> None:
+    """Write out the kept pages."""
+    is_lines = as_json or not sys.stdout.isatty()
+    if pending:
+        if any(value is not None and value is not False for value in options.values()):
+            raise UsageError("--pending goes only with -o and --json.")
+        return _export_pending(collection, output, is_lines)
+    if output is None:
+        return _print_pages(collection, is_lines, **options)
+    exported = collection.export(output, **options)
+    say(f"Wrote {counted(exported.pages, 'page')} to {exported.path}.")
+    if exported.without_body:
+        say(f"Left out {exported.without_body:,} pruned pages, which have no body.")
+    if exported.datasheet:
+        say(f"Its datasheet is {exported.datasheet}.")
+    return json_lines([exported] * as_json)
+
+
+def _print_pages(
+    collection: Collection,
+    is_lines: bool,
+    all: bool,
+    as_of: str | None,
+    clean: bool,
+    markdown: bool,
+    datasheet: bool,
+    **wanted: Any,
+) -> None:
+    from tamis.export.command import Selection, selected_pages
+
+    if datasheet:
+        raise UsageError("A datasheet goes beside a file. Add -o FILE.")
+    at = None if as_of is None else moment(as_of)
+    pages = selected_pages(
+        collection.folder, Selection(Filters(**wanted), all, at, clean, markdown)
+    )
+    emit(pages, is_lines, ("url", "topic", "lang", "title"), "No page matches.")
+
+
+def _export_pending(collection: Collection, output: str | None, is_lines: bool) -> None:
+    from tamis.export.tables import write_records
+    from tamis.reports.pending import Pending
+
+    if output is None:
+        emit(collection.pending(), is_lines, ("url", "depth", "run", "state"), "Nothing is queued.")
+    else:
+        count = write_records(collection.pending(), Pending, Path(output))
+        say(f"Wrote {counted(count, 'address')} to {output}.")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@options_of(CategorizeOptions)
+@on_collection
+def categorize(collection: Collection, as_json: bool, **options: Any) -> None:
+    """Give a topic to each page of these paths or the collection."""
+    sizes = Counter[str]()
+
+    def tallied(page: "Categorized") -> "Categorized":
+        sizes[page.topic or "with no topic"] += 1
+        return page
+
+    def show(pages: Iterator["Categorized"]) -> None:
+        emit(pages, as_json, ("url", "topic", "terms"))
+
+    with _counting() as progress:
+        pages = map(tallied, collection.categorize(**options, progress=progress))
+        first = list(islice(pages, 1))
+        if not sys.stdout.isatty():  # In a terminal, the rows would tear the live line.
+            show(chain(first, pages))
+    if sys.stdout.isatty():
+        show(chain(first, pages))
+    found = counts(sizes) or "the collection is empty"
+    say(f"Categorized {counted(sizes.total(), 'page')}: {found}.")
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--workers", metavar="N", help=_WORKERS_HELP)
+@on_collection
+def import_(collection: Collection, as_json: bool, **options: Any) -> None:
+    """Take in WARC files, JSON Lines and folders of pages."""
+    with _counting() as progress:
+        imported = collection.import_(**options, progress=progress)
+    say(f"Stored {counted(imported.stored, 'page')}, and kept {imported.kept:,}.")
+    if imported.known:
+        say(f"{imported.known:,} were no newer than what the collection has.")
+    say(f"Next: {command_for(collection.folder, 'search WORDS')}")
+    json_lines([imported] * as_json)
+
+
+@contextmanager
+def _counting() -> Iterator[Callable[[int], None]]:
+    with live_line() as update:
+        yield lambda done: update(f"{done:,} pages read", done, None)

@@ -1,1 +1,0 @@
-"""Pages in bulk: import, export, and categorizing files."""

@@ -1,0 +1,1 @@
+"""Search forms: reading them, hunting for them, and their catalogue."""

@@ -1,0 +1,1 @@
+"""The loop that sees each request through: manners, retries, walls and the record."""

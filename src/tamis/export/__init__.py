@@ -1,0 +1,1 @@
+"""`tamis export`, and the files that it writes."""

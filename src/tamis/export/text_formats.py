@@ -1,0 +1,78 @@
+"""A stored page's text made anew from its body: as Markdown, or by trafilatura."""
+
+import warnings
+from dataclasses import dataclass, replace
+from functools import cache
+from html import escape
+from types import ModuleType
+
+import turbohtml
+
+from tamis.content import html, main_text
+from tamis.content.formats import format_of
+from tamis.content.links import LinkCollector
+from tamis.errors import import_extra
+from tamis.store.reader import Body, StoredPage
+
+
+@dataclass(frozen=True)
+class CleanPage(StoredPage):
+    """`date` is the day of publication that the page itself gives, as YYYY-MM-DD."""
+
+    author: str | None = None
+    date: str | None = None
+
+
+@cache
+def trafilatura() -> ModuleType:
+    with warnings.catch_warnings(action="ignore"):  # It warns about a downloader that is not used.
+        return import_extra("trafilatura", "clean")
+
+
+def cleaned(page: StoredPage, body: Body | None, markdown: bool) -> CleanPage:
+    """Where trafilatura finds no text, as in a PDF, the page keeps the text that it has."""
+    tree = _tree(body)
+    found = tree and trafilatura().bare_extraction(
+        tree.serialize(),
+        url=page.url,
+        with_metadata=True,
+        include_comments=False,
+        include_formatting=markdown,
+        include_links=markdown,
+        date_extraction_params={"original_date": True, "extensive_search": False},
+    )
+    if not (found and found.text):
+        return CleanPage(**vars(in_markdown(page, body) if markdown else page))
+    return CleanPage(**vars(page) | {"text": found.text}, author=found.author, date=found.date)
+
+
+def in_markdown(page: StoredPage, body: Body | None) -> StoredPage:
+    tree, text = _tree(body), ""
+    if tree and (content := next(tree.iter_elements("body"), None)):
+        links = LinkCollector(html.base_of(tree, page.url))
+        main, _ = main_text.part(content)
+        _make_absolute(main, links)
+        text = main.to_markdown().strip()
+    return replace(page, text=text or escaped(page.text))
+
+
+def escaped(text: str) -> str:
+    """Markdown that reads as this plain text, with a paragraph for each line."""
+    markup = "".join(f"<p>{escape(line)}</p>" for line in text.splitlines())
+    return turbohtml.parse(markup).to_markdown().strip()
+
+
+def _tree(body: Body | None) -> turbohtml.Document | None:
+    if body and format_of(data := body.decoded(), body.headers) == "html":
+        return html.parse(data, body.headers.get("content-type", ""))
+    return None
+
+
+def _make_absolute(main: turbohtml.Element, links: LinkCollector) -> None:
+    """A link or an image that leads anywhere but to the web, such as to a script, is unwrapped."""
+    for element in list(main.iter_elements(("a", "img"))):
+        name = "href" if element.tag == "a" else "src"
+        if url := links.resolve(element.attr(name) or "none:"):
+            element.attrs[name] = url
+        else:
+            element.unwrap()

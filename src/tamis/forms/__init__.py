@@ -1,1 +1,0 @@
-"""The forms of a page, their kinds, and the catalogue of databases."""

@@ -1,1 +1,0 @@
-"""Keeping a collection fresh."""

@@ -1,0 +1,91 @@
+"""What orders a frontier. With no topic and no hunt for forms, the order is breadth-first."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints, Mask
+from tamis.content.links import Links
+from tamis.content.page import Page
+from tamis.engine.lease import Lease
+from tamis.frontier.queue import Frontier
+from tamis.outcomes import Outcome
+
+FEW_CANDIDATES = 10
+
+
+@dataclass(slots=True)
+class Source:
+    """Where some links were found. `page` is there only if it has just been fetched."""
+
+    links: Links
+    id: int | None = None
+    site: int = 0
+    depth: int = -1
+    trail: int = 0
+    chances: Floats | None = None
+    followed: Mask | None = None
+    is_barren: bool = False
+    is_retry: bool = False
+    seed: int = 0
+    page: Page | None = None
+
+
+class LinkScorer:
+    """Scores are log odds, or on a like scale. Each of `lanes` gets a fair share of the budget."""
+
+    saved_as = "Ranker"  # Collections hold what was learned under this name.
+    lanes = 1
+    width = 0
+    is_selective = False
+    boldness = 1.0  # How many links may be taken before the last ones' results are known.
+
+    def __init__(self) -> None:
+        self.leads = deque[str](maxlen=1000)  # Sites that a search engine might be asked about.
+
+    def sift(self, lease: Lease, source: Source) -> None:
+        """See a fresh source before its links are queued, and perhaps hold some back."""
+
+    def trails(self, source: Source, sites: Ints) -> Ints | int:
+        """The `trail` of links to `sites`."""
+        return 0
+
+    def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
+        """Add to the evidence of `slots`, which are the links at `places` in the source."""
+
+    def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
+        """Each link's score and lane."""
+        links = frontier.links[slots]
+        return -links["depth"] - 1e-12 * links["order"], np.zeros(len(slots), np.intp)
+
+    def reconsider(self, frontier: Frontier, order: Ints, taken: int) -> Ints:
+        """Look harder at the best links, when the budget is short. Gives those to score again."""
+        return order[:0]
+
+    def objection(self, frontier: Frontier, slot: int) -> Outcome | None:
+        """Why a link that has come to the front should be dropped after all."""
+        return None
+
+    def choose(self, frontier: Frontier, slot: int) -> bytes | None:
+        """A link has been taken. Gives the parts of its score, to keep with its page."""
+        return None
+
+    def learn(
+        self, frontier: Frontier, lease: Lease, source: Source | None, new_links: int
+    ) -> None:
+        """See how a link turned out. `source` is None if it gave no page."""
+
+    def is_running_low(self, frontier: Frontier) -> bool:
+        return len(frontier) < FEW_CANDIDATES
+
+    def replenish(self, frontier: Frontier) -> Iterator[Source]:
+        """Stored pages whose links deserve another look."""
+        return iter(())
+
+    def save(self) -> bytes:
+        return b""
+
+    def load(self, saved: bytes) -> None:
+        """Go on from what `save` gave."""

@@ -1,0 +1,160 @@
+"""`tamis rank`: sites or pages in the order of their links."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tamis import plots
+from tamis.arrays import Floats, Ints
+from tamis.errors import UsageError
+from tamis.graph.edges import Graph, load_graph
+from tamis.graph.export import check_graph_path, export_graph
+from tamis.graph.measures import hits, pagerank
+from tamis.net.urls import readable
+from tamis.store import database
+from tamis.store.filters import Filters
+
+MEASURES = {
+    "citations": "Other sites that link here",
+    "links": "Links from other sites",
+    "pagerank": "PageRank",
+    "hub": "Hub score (HITS)",
+    "authority": "Authority score (HITS)",
+}
+# The fewest referring links in each band.
+BANDS = {"low": 0, "medium": 100, "high": 1000}
+MOST_BARS = 50
+
+Measures = dict[str, Floats | Ints]
+
+
+@dataclass(frozen=True)
+class RankQuery:
+    """`top` is None or 0 for every row. `filters` narrow the graph, and `band` only the rows."""
+
+    by: str = "citations"
+    top: int | None = 20
+    all: bool = False
+    pages: bool = False
+    filters: Filters = field(default_factory=Filters)
+    band: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.by not in MEASURES:
+            raise UsageError(f"Cannot rank by {self.by!r}. Choose from: {', '.join(MEASURES)}.")
+        if self.band is not None and self.band not in BANDS:
+            raise UsageError(f"There is no band {self.band!r}. Choose from: {', '.join(BANDS)}.")
+
+    @property
+    def noun(self) -> str:
+        return "pages" if self.pages else "sites"
+
+
+@dataclass(frozen=True)
+class RankedSite:
+    """`topic` is that of most of the site's kept pages."""
+
+    site: str
+    topic: str | None
+    citations: int
+    links: int
+    pagerank: float
+    hub: float
+    authority: float
+
+
+@dataclass(frozen=True)
+class RankedPage(RankedSite):
+    url: str
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The best `rows` first. `bands` counts everything that was ranked, shown or not."""
+
+    rows: list[RankedSite]
+    bands: dict[str, int]
+
+    def __iter__(self) -> Iterator[RankedSite]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, place: int) -> RankedSite:
+        return self.rows[place]
+
+
+def rank(
+    folder: Path,
+    question: RankQuery,
+    plot: str | Path | None = None,
+    plot_degrees: str | Path | None = None,
+    graph: str | Path | None = None,
+) -> Ranking:
+    plots.check_paths(plot, plot_degrees)
+    if graph:
+        check_graph_path(Path(graph))
+    with database.reading(folder) as db:
+        web = load_graph(db, question.filters, question.pages, question.all)
+        measures = _measures(web)
+        bands = np.digitize(web.links, list(BANDS.values())) - 1
+        rows = _rows(web, measures, _best(measures, bands, question), question.pages)
+        if graph:
+            export_graph(Path(graph), web, measures)
+    if plot:
+        _plot_top(Path(plot), rows[:MOST_BARS], question)
+    if plot_degrees:
+        _plot_degrees(Path(plot_degrees), web, question)
+    sizes = np.bincount(bands, minlength=len(BANDS)).tolist()
+    return Ranking(rows, dict(zip(BANDS, sizes, strict=True)))
+
+
+def _measures(web: Graph) -> Measures:
+    adjacency = web.adjacency()
+    scores: list[Any] = [web.citations, web.links, pagerank(adjacency), *hits(adjacency)]
+    # Rounding lets equal scores tie, whatever the order in which they were summed.
+    return {name: values.round(15) for name, values in zip(MEASURES, scores, strict=True)}
+
+
+def _best(measures: Measures, bands: Ints, question: RankQuery) -> list[int]:
+    """Ties go to the node with more citations, then more links, then the lower number."""
+    numbers = np.arange(len(bands))
+    if question.band:
+        numbers = numbers[bands == list(BANDS).index(question.band)]
+    if question.top and question.top < len(numbers):
+        scores = measures[question.by][numbers]
+        numbers = numbers[scores >= np.partition(scores, -question.top)[-question.top]]
+    order = np.lexsort([-measures[name][numbers] for name in ("links", "citations", question.by)])
+    best: list[int] = numbers[order[: question.top or None]].tolist()
+    return best
+
+
+def _rows(web: Graph, measures: Measures, numbers: list[int], pages: bool) -> list[RankedSite]:
+    rows: list[RankedSite] = []
+    for number, node in zip(numbers, web.nodes.describe(numbers), strict=True):
+        fields: dict[str, Any] = {name: values[number].item() for name, values in measures.items()}
+        fields |= {"site": node.site, "topic": node.topic}
+        rows.append(RankedPage(**fields, url=node.name) if pages else RankedSite(**fields))
+    return rows
+
+
+def _plot_top(path: Path, rows: list[RankedSite], question: RankQuery) -> None:
+    bars = [plots.Bar(_short_name(row), getattr(row, question.by), row.topic) for row in rows]
+    plots.top_bars(path, bars, f"Top {question.noun} by {question.by}", MEASURES[question.by])
+
+
+def _short_name(row: RankedSite) -> str:
+    """With a scheme before it, an Arabic address would seem to begin with its last part."""
+    return readable(row.url.partition("://")[2] if isinstance(row, RankedPage) else row.site)
+
+
+def _plot_degrees(path: Path, web: Graph, question: RankQuery) -> None:
+    degrees = {
+        "in": np.bincount(web.weights.indices, minlength=len(web.nodes)),
+        "out": np.diff(web.weights.indptr),
+    }
+    plots.degree_distribution(path, degrees, question.noun)

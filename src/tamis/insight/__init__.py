@@ -1,1 +1,0 @@
-"""Looking into a collection: its state, its reasons, its groups and how right its labels are."""

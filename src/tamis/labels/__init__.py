@@ -1,0 +1,1 @@
+"""Giving pages their topics: `tamis categorize`, `teach` and `evaluate`."""

@@ -1,0 +1,135 @@
+"""Labels from people: which pages to ask about, learning from the answers, and precision."""
+
+import logging
+import math
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from tamis.compression import texts_of
+from tamis.errors import TamisError, UsageError
+from tamis.inputs.labels import read_labels
+from tamis.net.urls import host_of, key_of, normalize
+from tamis.search.indexer import update_index
+from tamis.store import database
+from tamis.store.addresses import addresses_of, stored_at
+from tamis.store.database import BusyError, Database
+from tamis.store.filters import topic_named
+from tamis.store.focus import Focus
+from tamis.store.labels import labeller_for
+
+EXCERPT = 600
+Z_95 = 1.96
+
+_UNTAUGHT = """
+    SELECT id FROM pages WHERE outcome = 'stored' AND flaw IS NULL AND in_language
+    AND score IS NOT NULL AND key NOT IN (SELECT key FROM taught)
+"""
+_LESSON = """
+    SELECT p.url, p.lang, p.topic, p.scores, v.title, c.texts
+    FROM pages p JOIN versions v ON v.id = p.version JOIN contents c ON c.version = v.id
+    WHERE p.id = ?
+"""
+_TEACH = """
+    INSERT INTO taught VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET topic = excluded.topic, agreed = agreed AND topic IS excluded.topic
+"""
+
+log = logging.getLogger("tamis")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`guess` is the page's likeliest topic, even if the model has not given it one."""
+
+    url: str
+    title: str
+    excerpt: str
+    lang: str | None
+    topic: str | None
+    guess: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The share of right labels in a random sample, and its 95% Wilson interval."""
+
+    checked: int
+    right: int
+    estimate: float
+    low: float
+    high: float
+
+
+def lessons(folder: Path, limit: int, at_random: bool) -> list[Lesson]:
+    with database.reading(folder) as db:
+        if at_random:
+            kept = [page for (page,) in db.execute(f"{_UNTAUGHT} AND kept")]
+            chosen = random.sample(kept, min(limit, len(kept)))
+        else:
+            unsure = db.execute(f"{_UNTAUGHT} ORDER BY abs(score - 0.5) LIMIT ?", (limit,))
+            chosen = [page for (page,) in unsure]
+        return [_lesson(db, page) for page in chosen]
+
+
+def _lesson(db: Database, page: int) -> Lesson:
+    url, lang, topic, packed_scores, title, texts = db.execute(_LESSON, (page,)).fetchone()
+    scores = orjson.loads(packed_scores)
+    guess = topic or max(scores, key=scores.get)
+    return Lesson(url, title, texts_of(texts)[0][:EXCERPT], lang, topic, guess, scores[guess])
+
+
+def teach(folder: Path, labels: str | Path | Mapping[str, str | None], at_random: bool) -> int:
+    given = labels if isinstance(labels, Mapping) else read_labels(Path(labels))
+    base, waiting = Path() if isinstance(labels, Mapping) else Path(labels).parent, []
+    try:
+        with database.writing(folder) as db:
+            if not (focus := Focus.load(db)).topics:
+                raise TamisError("This collection has no topics. Give some with: tamis categorize")
+            for url, typed in given.items():
+                topic = topic_named(typed, focus.names) if typed else None
+                if not _save(db, url, base, topic, at_random):
+                    waiting.append(url)
+            if labeller := labeller_for(db, focus):
+                labeller.train(labeller.model.reads_terms, labeller.model.exhaustive)
+                labeller.relabel()
+    except BusyError as error:
+        raise BusyError("A run is writing to the collection. Teach when it has ended.") from error
+    update_index(folder)
+    if waiting:
+        log.warning("Labels that wait for their pages: %d, such as %s", len(waiting), waiting[0])
+    return len(given)
+
+
+def _save(db: Database, typed: str, base: Path, topic: str | None, at_random: bool) -> bool:
+    """Whether the page is stored. One that is not gets its label when it is."""
+    addresses = addresses_of(typed, base)
+    if page := next(filter(None, (stored_at(db, url) for url in addresses)), None):
+        counts = at_random and page["kept"]
+        db.execute(_TEACH, (page["key"], page["url"], topic, counts, page["topic"] == topic))
+        return True
+    on_web = list(filter(None, map(normalize, addresses)))
+    if not on_web or not ("://" in typed or "." in host_of(on_web[0])):
+        raise UsageError(f"{typed!r} is neither a stored page nor a web address.")
+    db.executemany(_TEACH, [(key_of(url), url, topic, False, False) for url in on_web])
+    return False
+
+
+def precision(folder: Path) -> Precision | None:
+    with database.reading(folder) as db:
+        count, right = db.execute(
+            "SELECT count(*), sum(agreed) FROM taught WHERE at_random"
+        ).fetchone()
+    return Precision(count, right, right / count, *wilson(right, count)) if count else None
+
+
+def wilson(right: int, count: int) -> tuple[float, float]:
+    """(p + z²/2n ± z·sqrt(p(1 - p)/n + z²/4n²)) / (1 + z²/n), by Wilson (1927)."""
+    share, spread = right / count, Z_95**2 / count
+    half = Z_95 * math.sqrt(share * (1 - share) / count + spread / (4 * count))
+    centre = share + spread / 2
+    return max(0.0, (centre - half) / (1 + spread)), min(1.0, (centre + half) / (1 + spread))

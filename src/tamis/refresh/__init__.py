@@ -1,0 +1,1 @@
+"""Keeping a collection fresh: `tamis refresh`, `changes` and `prune`."""

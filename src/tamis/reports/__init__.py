@@ -1,0 +1,1 @@
+"""What a collection holds, and why: `status`, `why`, `clusters` and the queue."""

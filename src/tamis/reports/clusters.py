@@ -1,0 +1,142 @@
+"""`tamis clusters`: groups are fitted to an even sample, and the rest join them in chunks."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tamis import plots
+from tamis.arrays import Floats, Ints, Terms
+from tamis.compression import texts_of
+from tamis.errors import UsageError
+from tamis.store import database
+from tamis.store.database import Database, as_json
+from tamis.text.terms import Bag, sample, spellings
+from tamis.topics.clusters import Grouping, evenly, telling_terms
+
+MOST_GROUPS = 200
+SAMPLE = 5000
+PAGES_A_READ = 2000
+PAGES_A_SITE = 20
+TERMS_A_SITE = 400
+SHOWN_TERMS = 8
+SHOWN_EXAMPLES = 3
+PAGES_TO_SPELL = 40
+
+_BAGS = """
+    SELECT f.bag FROM json_each(?) wanted CROSS JOIN features f ON f.page = wanted.value
+    ORDER BY wanted.key
+"""
+_KEPT = """
+    SELECT p.id, p.site FROM pages p CROSS JOIN features f ON f.page = p.id
+    WHERE +p.kept AND p.id > ?
+"""
+_TEXT = """
+    SELECT v.title, c.texts FROM pages p JOIN versions v ON v.id = p.version
+    LEFT JOIN contents c ON c.version = v.id WHERE p.id = ?
+"""
+
+log = logging.getLogger(__name__)
+
+# The ids of the pages that stand for one thing to group: a page, or a site.
+Item = Sequence[int]
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """`examples` are the addresses, or the sites, that lie nearest to the group's centre."""
+
+    number: int
+    size: int
+    terms: list[str]
+    examples: list[str]
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.terms) or "(no words of its own)"
+
+
+def clusters(
+    folder: Path, k: int | None = None, sites: bool = False, plot: str | Path | None = None
+) -> list[Cluster]:
+    """The groups from the largest down."""
+    plots.check_paths(plot)
+    if k and k > MOST_GROUPS:
+        raise UsageError(f"-k must be at most {MOST_GROUPS}, not {k:,}.")
+    with database.reading(folder) as db:
+        if not (items := _items(db, sites)):
+            return []
+        sampled = evenly(len(items), SAMPLE)
+        bags = _bags(db, [items[place] for place in sampled])
+        grouping = Grouping.fit(bags, k)
+        labels, closeness = _assign(
+            db, items, grouping, PAGES_A_READ // (PAGES_A_SITE if sites else 1)
+        )
+        found = []
+        for group, terms in enumerate(telling_terms(bags, labels[sampled], labels.max() + 1)):
+            own = np.flatnonzero(labels == group)
+            central = own[np.argsort(-closeness[own], kind="stable")[:PAGES_TO_SPELL]]
+            typical = [items[place] for place in central]
+            named = _spelled(db, terms, typical), _names(db, typical[:SHOWN_EXAMPLES], sites)
+            found.append(Cluster(group + 1, len(own), *named))
+    noun = "sites" if sites else "pages"
+    if k and len(found) < k:
+        log.info(f"These {noun} are too few or too alike for {k} groups.")
+    if plot:
+        bars = [plots.Bar(f"{c.number}. {', '.join(c.terms[:4])}", c.size) for c in found]
+        plots.cluster_map(Path(plot), grouping.flattened(bags), labels[sampled], bars, noun)
+    return found
+
+
+def _items(db: Database, sites: bool) -> list[Item]:
+    """In the order of their sites, so that an even sample takes its share of each site."""
+    by_site = defaultdict(list)
+    for page, site in db.rows(_KEPT, size=5000):
+        by_site[site].append(page)
+    ordered = (pages for _, pages in sorted(by_site.items()))
+    if sites:
+        return [[pages[place] for place in evenly(len(pages), PAGES_A_SITE)] for pages in ordered]
+    return [(page,) for pages in ordered for page in pages]
+
+
+def _bags(db: Database, items: Sequence[Item]) -> list[Bag]:
+    rows = db.execute(_BAGS, (as_json([page for item in items for page in item]),))
+    return [_merged([Bag.unpack(next(rows)["bag"]) for _ in item]) for item in items]
+
+
+def _merged(bags: list[Bag]) -> Bag:
+    if len(bags) == 1:
+        return bags[0]
+    terms, places = np.unique(np.concatenate([bag.terms for bag in bags]), return_inverse=True)
+    counts = np.bincount(places, np.concatenate([bag.counts for bag in bags]))
+    common = np.sort(np.argsort(-counts, kind="stable")[:TERMS_A_SITE])
+    return Bag(terms[common], counts[common].astype(np.float32))
+
+
+def _assign(db: Database, items: list[Item], grouping: Grouping, step: int) -> tuple[Ints, Floats]:
+    """Each item's group, numbered from the largest down, and its cosine to the group's centre."""
+    parts = [grouping.assign(_bags(db, items[at : at + step])) for at in range(0, len(items), step)]
+    labels, closeness = map(np.concatenate, zip(*parts, strict=True))
+    by_size = np.argsort(-np.bincount(labels), kind="stable")
+    return np.argsort(by_size)[labels], closeness
+
+
+def _spelled(db: Database, terms: Terms, typical: list[Item]) -> list[str]:
+    """Terms are hashes of stems, so their words are looked for in the group's typical pages."""
+    words: dict[int, str] = {}
+    wanted = terms.tolist()
+    pages = [item[turn] for turn in range(PAGES_A_SITE) for item in typical if turn < len(item)]
+    for page in pages[:PAGES_TO_SPELL]:
+        if all(term in words for term in wanted[:SHOWN_TERMS]):
+            break
+        title, texts = db.execute(_TEXT, (page,)).fetchone()
+        words = spellings(sample(title, texts_of(texts)[0])) | words
+    return list(dict.fromkeys(words[term] for term in wanted if term in words))[:SHOWN_TERMS]
+
+
+def _names(db: Database, items: list[Item], sites: bool) -> list[str]:
+    sql = f"SELECT {'site' if sites else 'url'} FROM pages WHERE id = ?"
+    return [db.one(sql, item[0]) for item in items]

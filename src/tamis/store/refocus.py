@@ -1,0 +1,45 @@
+"""Changing what a collection collects, and bringing its pages in line."""
+
+from dataclasses import replace
+
+from tamis.errors import UsageError
+from tamis.net.urls import key_of
+from tamis.store.database import Database, as_json
+from tamis.store.focus import Focus
+
+
+def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
+    """Save what is wished for over what was saved, and bring the stored pages in line."""
+    old = Focus.load(db)
+    new = replace(old, **wishes)  # type: ignore[arg-type]
+    has_pages = db.one("SELECT 1 FROM versions")
+    for name, was, now in (("topics", old.names, new.names), ("languages", old.langs, new.langs)):
+        differs = was != now or (name == "topics" and old.topics != new.topics)
+        if differs and has_pages and not may_change:
+            raise UsageError(
+                f"This collection has other {name} ({', '.join(was) or 'none'}). Add --change to"
+                " relabel what is stored, or use another --dir."
+            )
+    if new.langs != old.langs:
+        db.execute(
+            "UPDATE pages SET in_language = ?1 = '[]'"
+            " OR coalesce(lang IN (SELECT value FROM json_each(?1)), 0) WHERE version",
+            (as_json(new.langs),),
+        )
+        db.execute("UPDATE sites SET pages = 0, native = 0")
+    if new != old:
+        reopen_backlog(db)
+    examples = [
+        (key_of(url), url, t.name)
+        for t in new.topics
+        for url, text in t.examples.items()
+        if not text
+    ]
+    db.executemany("INSERT OR IGNORE INTO taught (key, url, topic) VALUES (?, ?, ?)", examples)
+    new.save(db)
+    return new
+
+
+def reopen_backlog(db: Database) -> None:
+    """What is to be collected has changed, so any stored link may be worth following now."""
+    db.execute("INSERT OR IGNORE INTO backlog SELECT page, 0, 0 FROM links WHERE NOT nofollow")

@@ -1,0 +1,1 @@
+"""Words, terms, stop words and languages."""

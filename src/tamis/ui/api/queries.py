@@ -1,0 +1,154 @@
+"""The routes that look into the collection."""
+
+from collections import deque
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+
+from tamis.deepweb.catalogue import FoundForm
+from tamis.graph.command import RankedPage, RankedSite
+from tamis.labels.teach import Lesson, Precision
+from tamis.refresh.history import Change
+from tamis.reports.clusters import Cluster
+from tamis.reports.pending import Pending
+from tamis.reports.status import Status
+from tamis.reports.why import Explanation, PageView
+from tamis.search.command import Results
+from tamis.store.reader import StoredPage
+from tamis.ui.parameters import MOST_ROWS, Address, Existing, Filtered, Rows, RunNumber, Windowed
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """The best `rows` first. `bands` counts all that was ranked by how many links it gets."""
+
+    rows: list[RankedPage | RankedSite]
+    bands: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """`diff` is a unified diff, and empty if no earlier version has another text."""
+
+    url: str
+    diff: str
+
+
+@router.get("/status")
+def status(collection: Existing) -> Status:
+    """What the collection holds, its runs, its harvest rate and its freshness."""
+    return collection.status()
+
+
+@router.get("/search")
+def search(
+    collection: Existing,
+    filters: Filtered,
+    window: Windowed,
+    q: Annotated[str, Query(description="Any text. Put a phrase in double quotes.")] = "",
+) -> Results:
+    """The kept pages that match best, with counts by topic, language and site."""
+    return collection.results(q, filters, window.limit, window.offset)
+
+
+@router.get("/pages")
+def pages(
+    collection: Existing,
+    filters: Filtered,
+    window: Windowed,
+    all: Annotated[bool, Query(description="Every stored page, not only the kept ones.")] = False,
+) -> Rows[StoredPage]:
+    """The kept pages with their text, in the order in which they were found."""
+    return window.onto(collection.pages(all=all, **asdict(filters)))
+
+
+@router.get("/page")
+def page(collection: Existing, url: Address) -> PageView:
+    """One stored page, with its reasons, links and versions."""
+    return collection.page(url)
+
+
+@router.get("/why")
+def why(collection: Existing, url: Address) -> Explanation:
+    """Why an address was kept, dropped or never fetched."""
+    return collection.why(url)
+
+
+@router.get("/pending")
+def pending(collection: Existing, window: Windowed) -> Rows[Pending]:
+    """The addresses that are queued for a later run."""
+    return window.onto(collection.pending())
+
+
+@router.get("/forms")
+def forms(
+    collection: Existing,
+    window: Windowed,
+    all: Annotated[bool, Query(description="Every form of every page, of all kinds.")] = False,
+    structured: Annotated[bool, Query(description="Only forms with several fields.")] = False,
+) -> Rows[FoundForm]:
+    """The search forms of on-topic sites, each once."""
+    return window.onto(collection.forms(all=all, structured=structured))
+
+
+@router.get("/rank")
+def rank(
+    collection: Existing,
+    by: Literal["citations", "links", "pagerank", "hub", "authority"] = "citations",
+    top: Annotated[int, Query(ge=1, le=MOST_ROWS, description="Rows to give.")] = 20,
+    all: Annotated[bool, Query(description="Also what is cited but has no kept page.")] = False,
+    pages: Annotated[bool, Query(description="Rank pages, not sites.")] = False,
+    topic: str | None = None,
+    lang: str | None = None,
+    band: Literal["low", "medium", "high"] | None = None,
+) -> Ranks:
+    """Sites or pages, ranked by the links of the kept pages."""
+    found = collection.rank(by, top=top, all=all, pages=pages, topic=topic, lang=lang, band=band)
+    return Ranks(found.rows, found.bands)
+
+
+@router.get("/clusters")
+def clusters(
+    collection: Existing,
+    k: Annotated[int | None, Query(description="How many groups. Default: the best fit.")] = None,
+    sites: Annotated[bool, Query(description="Group sites, not pages.")] = False,
+) -> list[Cluster]:
+    """Groups of the kept pages, each named by its terms."""
+    return collection.clusters(k, sites=sites)
+
+
+@router.get("/changes")
+def changes(
+    collection: Existing,
+    window: Windowed,
+    since: Annotated[str | None, Query(description="A date, a time, or an age like 7d.")] = None,
+    run: RunNumber = None,
+) -> Rows[Change]:
+    """The changed, new and gone pages that refreshes have found, newest first."""
+    newest = deque(collection.changes(since=since, run=run), window.offset + window.limit + 1)
+    return window.onto(reversed(newest))
+
+
+@router.get("/diff")
+def diff(collection: Existing, url: Address) -> Difference:
+    """How a page's title and text differ from its version before."""
+    return Difference(url, collection.diff(url))
+
+
+@router.get("/lessons")
+def lessons(
+    collection: Existing,
+    limit: Annotated[int, Query(ge=1, le=100, description="Pages to give.")] = 10,
+    at_random: Annotated[bool, Query(description="Random kept pages, for precision.")] = False,
+) -> list[Lesson]:
+    """Pages for a person to label: those that the model is least sure of."""
+    return collection.lessons(limit, at_random=at_random)
+
+
+@router.get("/precision")
+def precision(collection: Existing) -> Precision | None:
+    """The share of right labels among the pages checked at random, if any have been."""
+    return collection.precision()

@@ -1,0 +1,269 @@
+"""Workers as Ray actors. Their bytes are relayed to local sockets, which is all the crew sees."""
+
+import os
+import signal
+import site
+import socket
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tamis import __version__
+from tamis.errors import TamisError, UsageError, import_extra
+from tamis.workers.launch import ONE_THREAD, Launcher, WorkerLink
+
+CENSUS_SECONDS = 1.0
+CONNECTING_SECONDS = 4.0
+PIECE_BYTES = 4 * 2**20
+
+
+@contextmanager
+def connected(address: str, workers: int | None) -> Iterator[Launcher]:
+    """The cluster at `address`. A session that the user has opened is used, and left open."""
+    with ExitStack() as stack:
+        if address == "local":  # Ray reads this as it is imported.
+            stack.enter_context(_environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
+        ray: Any = import_extra("ray", "ray")
+        if not ray.is_initialized():
+            stack.enter_context(_session(ray, address))
+        yield stack.enter_context(closing(_Cluster(ray, workers)))
+
+
+class _Cluster:
+    """Actors reserve no CPU, or the one for suspect pages could not start on a full cluster."""
+
+    def __init__(self, ray: Any, workers: int | None) -> None:
+        self._ray, self._workers = ray, workers
+        self._actors = ray.remote(num_cpus=0, max_concurrency=2)(_Actor)
+        self._relays: dict[_Relay, str] = {}
+        self._cpus: dict[str, int] = {}
+        self._failure: TamisError | None = None
+        self._closing = threading.Event()
+        self._count()
+        if not self._cpus:
+            raise TamisError("The Ray cluster has no CPUs. Add a node: ray start --address HEAD")
+        self._census = threading.Thread(target=self._keep_counting, daemon=True)
+        self._census.start()
+
+    def wanted(self) -> int:
+        if self._failure:
+            raise self._failure
+        return self._workers or sum(self._cpus.values()) or 1
+
+    def launch(self) -> WorkerLink:
+        """On the node with the fewest workers for its CPUs. With no node left, it waits for one."""
+        self._relays = {relay: node for relay, node in self._relays.items() if relay.is_running}
+        cpus, taken = (
+            self._cpus,
+            Counter(n for r, n in self._relays.items() if not r.ended.is_set()),
+        )
+        node = min(cpus, key=lambda node: (taken[node] + 1) / cpus[node], default="")
+        where = {"scheduling_strategy": self._on(node)} if node else {"num_cpus": 1}
+        relay = _Relay(self._ray, self._actors.options(**where).remote())
+        self._relays[relay] = node
+        return relay.line
+
+    def close(self) -> None:
+        """No thread may still be inside Ray when it shuts down."""
+        self._closing.set()
+        for relay in self._relays:
+            relay.end()
+        deadline = time.monotonic() + CONNECTING_SECONDS
+        for thread in [self._census, *(t for relay in self._relays for t in relay.threads)]:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _on(self, node: str) -> Any:
+        return self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
+
+    def _keep_counting(self) -> None:
+        while not self._closing.wait(CENSUS_SECONDS):
+            try:
+                self._count()
+            except TamisError as error:
+                self._failure = error
+            except self._ray.exceptions.RayError:
+                continue  # The head may only be busy.
+
+    def _count(self) -> None:
+        """A new node counts once it has shown that it runs this version of Tamis."""
+        nodes = [n for n in self._ray.nodes() if n["Alive"] and n["Resources"].get("CPU", 0) >= 1]
+        probe = self._ray.remote(num_cpus=0, max_retries=0)(_version_probe())
+        answers = {
+            node["NodeID"]: probe.options(scheduling_strategy=self._on(node["NodeID"])).remote()
+            for node in nodes
+            if node["NodeID"] not in self._cpus
+        }
+        self._cpus = {
+            node["NodeID"]: int(node["Resources"]["CPU"])
+            for node in nodes
+            if node["NodeID"] in self._cpus or self._is_fit(node, answers[node["NodeID"]])
+        }
+
+    def _is_fit(self, node: dict[str, Any], answer: Any) -> bool:
+        try:
+            version = self._ray.get(answer, timeout=60)
+        except self._ray.exceptions.RayError:  # It has died since it was listed.
+            return False
+        if version != __version__:
+            has = f"Tamis {version}" if version else "no Tamis"
+            raise TamisError(
+                f"The Ray node {node['NodeManagerAddress']} has {has}."
+                f" Install Tamis {__version__} in the Python that runs Ray there."
+            )
+        return True
+
+
+def _version_probe() -> Any:
+    """A nested function travels by value, so it runs on a node that lacks this module."""
+
+    def tamis_version() -> str | None:
+        try:
+            import tamis
+        except ImportError:
+            return None
+        return getattr(tamis, "__version__", None)
+
+    return tamis_version
+
+
+class _Actor:
+    """The usual worker loop, with a call to write to its socket and a call to read from it."""
+
+    def __init__(self) -> None:
+        os.environ.update(ONE_THREAD)
+        from tamis.workers.worker import serve
+
+        self._socket, theirs = socket.socketpair()
+        threading.Thread(target=serve, args=(theirs,), daemon=True).start()
+
+    def push(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def pull(self) -> bytes:
+        return self._socket.recv(PIECE_BYTES)
+
+
+class _Relay:
+    """One call at a time in each direction keeps the bytes in order and the buffers bounded."""
+
+    def __init__(self, ray: Any, actor: Any) -> None:
+        self._ray, self._actor = ray, actor
+        self._has_spoken, self.ended = False, threading.Event()
+        ours, self._socket = socket.socketpair()
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, PIECE_BYTES)
+        self.line = WorkerLink(ours, self.end)
+        self.threads = [threading.Thread(target=f, daemon=True) for f in (self._push, self._pull)]
+        for thread in self.threads:
+            thread.start()
+
+    @property
+    def is_running(self) -> bool:
+        return any(thread.is_alive() for thread in self.threads)
+
+    def end(self) -> None:
+        if not self.ended.is_set():
+            self.ended.set()
+            self.line.socket.close()
+            with suppress(self._ray.exceptions.RayError):
+                self._ray.kill(self._actor)
+
+    def _push(self) -> None:
+        with self._hanging_up():
+            while data := self._socket.recv(PIECE_BYTES):
+                self._ray.get(self._actor.push.remote(data))
+
+    def _pull(self) -> None:
+        with self._socket:
+            with self._hanging_up():
+                while data := self._ray.get(self._actor.pull.remote()):
+                    self._has_spoken = True
+                    self._socket.sendall(data)
+            self.threads[0].join()
+
+    @contextmanager
+    def _hanging_up(self) -> Iterator[None]:
+        try:
+            yield
+        except (self._ray.exceptions.RayError, OSError) as error:
+            self.line.last_words = self.line.last_words or str(error).strip().rpartition("\n")[2]
+            if not self._has_spoken:  # Its node may be dead: let the census see that first.
+                self.ended.wait(2 * CENSUS_SECONDS)
+        finally:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+
+@contextmanager
+def _session(ray: Any, address: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        if (handler := signal.getsignal(signal.SIGTERM)) is not None:  # Ray sets its own.
+            stack.callback(_restore, handler)
+        home = stack.enter_context(tempfile.TemporaryDirectory(prefix="tamis-ray-"))
+        stack.callback(ray.shutdown)
+        quiet = {"logging_level": "CRITICAL", "log_to_driver": False}
+        try:
+            if address == "local":
+                with _environment(**offline_settings(Path(home)), **ONE_THREAD):
+                    ray.init("local", include_dashboard=False, **quiet)
+            else:
+                _knock(address)
+                ray.init(address, **quiet)
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            raise _refusal(address, error) from error
+        yield
+
+
+def offline_settings(home: Path) -> dict[str, str]:
+    """The environment in which a Ray head talks to loopback only.
+
+    Even with usage statistics off, a head reports that they are off, and asks the clouds' metadata
+    services where it is, unless its home folder describes the cluster. So it gets its own home.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "nowhere",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+
+
+def _knock(address: str) -> None:
+    """Ray itself would go on trying for minutes."""
+    if address != "auto":
+        host, _, port = address.split("://")[-1].rpartition(":")
+        if not host or not port.isdecimal() or int(port) > 65535:
+            raise UsageError(f"--ray must be HOST:PORT, auto or local, not {address!r}.")
+        socket.create_connection((host.strip("[]"), int(port)), CONNECTING_SECONDS).close()
+
+
+def _refusal(address: str, error: BaseException) -> TamisError:
+    if isinstance(error, TamisError):
+        return error
+    said = " ".join(str(error.__cause__ or error).split()).rstrip(".")
+    if "version mismatch" in said.lower():
+        return TamisError(f"{said}. Use the same Ray and Python here as on the cluster.")
+    return TamisError(f"Cannot use the Ray cluster at {address}: {said}. Check `ray status` there.")
+
+
+def _restore(handler: Any) -> None:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, handler)
+
+
+@contextmanager
+def _environment(**settings: str) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in settings}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            os.environ.update({} if value is None else {name: value})
