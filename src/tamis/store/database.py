@@ -14,7 +14,12 @@ from tamis.errors import TamisError
 
 FILE = "collection.sqlite"
 APPLICATION_ID = 0x54414D53
-MIGRATIONS = ("schema.sql",)  # Script n takes a collection from format n to format n + 1.
+_SCRIPTS = Path(__file__).parent
+# Script n takes a collection from format n to format n + 1.
+MIGRATIONS = (
+    "schema.sql",
+    *sorted((path.name for path in _SCRIPTS.glob("format-*.sql")), key=lambda n: (len(n), n)),
+)
 FORMAT = len(MIGRATIONS)
 CHECKPOINT_SECONDS = 0.5
 
@@ -126,9 +131,9 @@ def writing(folder: Path, create: bool = False, wait: float = 1) -> Iterator[Dat
         version = _format(db)
         db.executescript(_NEW_FILE * (version == 0) + _WRITER)
         for number in range(version, FORMAT):
-            script = (Path(__file__).parent / MIGRATIONS[number]).read_text()
+            script = (_SCRIPTS / MIGRATIONS[number]).read_text("utf-8")
             db.executescript(
-                f"BEGIN; {script} PRAGMA application_id = {APPLICATION_ID};"
+                f"BEGIN; {script}\nPRAGMA application_id = {APPLICATION_ID};"
                 f"PRAGMA user_version = {number + 1}; COMMIT;"
             )
         yield db
