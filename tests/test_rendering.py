@@ -15,7 +15,7 @@ from tamis import TamisError
 from tamis.net.http import Response
 from tamis.store import database
 from tamis.workers import browser as browser_module
-from tamis.workers.browser import Browser
+from tamis.workers.browser import Browser, find_chromium
 
 from web import Reply, page
 
@@ -186,7 +186,7 @@ def test_a_loop_that_starts_late_is_ended_too(browser, monkeypatch):
 def test_chromium_does_not_outlive_a_killed_worker():
     program = f"""
 from tamis.net.http import Response
-from tamis.workers.browser import Browser
+from tamis.workers.browser import Browser, find_chromium
 browser = Browser("Tamis")
 browser.start()
 print(flush=True)
@@ -207,3 +207,19 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+@pytest.mark.parametrize(
+    ("variable", "place"),
+    [
+        ("HOME", "Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
+        ("PROGRAMFILES(X86)", "Microsoft/Edge/Application/msedge.exe"),
+    ],
+)
+def test_a_browser_is_found_where_its_installer_put_it(monkeypatch, tmp_path, variable, place):
+    (program := tmp_path / place).parent.mkdir(parents=True)
+    program.touch(0o755)
+    monkeypatch.delenv("TAMIS_CHROMIUM", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv(variable, str(tmp_path))
+    assert find_chromium() == str(program)

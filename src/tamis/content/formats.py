@@ -5,20 +5,25 @@ from typing import Literal
 
 from tamis.content import html
 from tamis.content.document import Anchors, Document
-from tamis.net.content_encoding import UnreadableError
+from tamis.net.content_encoding import UnreadableError, decode_start
 from tamis.net.media_types import media_type
 from tamis.net.robots import directives
 from tamis.outcomes import Outcome
 
+HEAD_BYTES = 1024
+
 _MARKUP = re.compile(rb"<(?:!doctype html|html|head|body|title|p|div|h1|a|meta)[\s>]", re.I)
+_PDF = re.compile(rb"(?:\xef\xbb\xbf|\s)*%PDF-")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def format_of(body: bytes, headers: dict[str, str]) -> Literal["html", "pdf", "text"]:
     """By the Content-Type where that is definite, and by the first bytes where it is not."""
-    kind, head = media_type(headers), body[:1024]
-    if head.lstrip().startswith(b"%PDF-") or kind == "application/pdf":
+    kind, head = media_type(headers), body[:HEAD_BYTES]
+    if _PDF.match(head):
         return "pdf"
+    if kind.endswith("pdf") and (b"%PDF-" in head or not _MARKUP.search(head)):
+        return "pdf"  # Otherwise it is a page that stands in for the file, such as a login form.
     if b"\0" in head[:64] and not head.startswith(_UTF16_MARKS):
         raise UnreadableError(Outcome.NOT_A_DOCUMENT, "binary data")
     if "html" in kind:
@@ -32,6 +37,15 @@ def format_of(body: bytes, headers: dict[str, str]) -> Literal["html", "pdf", "t
     raise UnreadableError(Outcome.NOT_A_DOCUMENT, kind)
 
 
+def may_take_seconds(body: bytes, headers: dict[str, str]) -> bool:
+    """Whether a body, which may still be compressed, could cost far more than its size says."""
+    try:
+        head = decode_start(body, headers.get("content-encoding", ""), HEAD_BYTES)
+        return format_of(head, headers) not in ("html", "text")
+    except UnreadableError:
+        return False
+
+
 def read(body: bytes, url: str, headers: dict[str, str], anchors: Anchors = "links") -> Document:
     """Read a decoded body. Raises `UnreadableError` if it is no document."""
     content_type = headers.get("content-type", "")
@@ -39,14 +53,21 @@ def read(body: bytes, url: str, headers: dict[str, str], anchors: Anchors = "lin
         case "html":
             document = html.read_html(html.parse(body, content_type), url, anchors)
         case "pdf":
-            from tamis.content.pdf import read_pdf
-
-            document = _titled(read_pdf(body))
+            document = _titled(_extracted("pdf", body))
         case "text":
             document = _titled(Document(text=html.plain_text(body, content_type).strip()))
     if header := headers.get("x-robots-tag"):
         document.robots |= directives(header)
     return document
+
+
+def _extracted(kind: str, body: bytes) -> Document:
+    from tamis.content.documents.supervisor import supervisor
+
+    found = supervisor.read(kind, body)
+    return Document(
+        title=found.title, text=found.text, description=found.description, keywords=found.keywords
+    )
 
 
 def _titled(document: Document) -> Document:

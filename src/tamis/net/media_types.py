@@ -1,5 +1,7 @@
 """Which media types and file suffixes may be documents."""
 
+import re
+
 # Not worth a request to find out. Anything else is judged by its Content-Type.
 NON_DOCUMENT_SUFFIXES = frozenset(
     """jpg jpeg png gif webp avif svg ico bmp tif tiff css woff woff2 ttf eot mp3 mp4 m4a m4v avi
@@ -13,12 +15,12 @@ TYPES_BY_SUFFIX = {
     ".pdf": "application/pdf",
     "": "",
 }
-_DOCUMENT_TYPES = frozenset(
-    {"text/html", "application/xhtml+xml", "text/plain", "text/markdown", "application/pdf"}
+_DOCUMENT_TYPES = frozenset({"text/html", "text/plain", "text/markdown"})
+# Servers have many ways to say "some file", or to misspell PDF. The first bytes then decide.
+_VAGUE_SUBTYPE = re.compile(
+    r"pdf|acrobat|octet|download|binary|unknown|attachment|save|gzip|^(?:x-)?(?:file|data|\*|)$"
 )
-_VAGUE_TYPES = frozenset(
-    {"", "application/octet-stream", "application/gzip", "application/x-gzip", "*/*"}
-)
+_ATTACHED = re.compile(r"\.pdf\b", re.IGNORECASE)
 
 
 def media_type(headers: dict[str, str]) -> str:
@@ -26,6 +28,10 @@ def media_type(headers: dict[str, str]) -> str:
 
 
 def may_be_document(headers: dict[str, str]) -> bool:
-    kind = media_type(headers)
-    known = kind in _DOCUMENT_TYPES or kind in _VAGUE_TYPES or "/" not in kind
-    return known or (kind.endswith("xml") and not kind.startswith("image/"))
+    if (kind := media_type(headers)) in _DOCUMENT_TYPES:
+        return True
+    if _VAGUE_SUBTYPE.search(kind.partition("/")[2]):
+        return True
+    if _ATTACHED.search(headers.get("content-disposition", "")):
+        return True
+    return kind.endswith("xml") and not kind.startswith("image/")

@@ -5,8 +5,10 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -15,14 +17,22 @@ from tamis.errors import TamisError, import_extra
 from tamis.net.content_encoding import decode
 from tamis.net.http import Response, http_date
 
-# The first two together stay under the crew's patience with a silent worker.
+# The first two together stay under the pool's patience with a silent worker.
 STARTING_SECONDS = 12.0
 RENDER_SECONDS = 8.0
 SETTLING_SECONDS = 2.5
 QUIET_SECONDS = 0.08
 MOST_MISSING = 200
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_NAMES = """chromium chromium-browser google-chrome google-chrome-stable chrome microsoft-edge
+    msedge""".split()
+_MACOS_NAMES = ("Chromium", "Google Chrome", "Microsoft Edge")
+_WINDOWS_FOLDERS = ("LOCALAPPDATA", "PROGRAMFILES", "PROGRAMFILES(X86)")
+_WINDOWS_PATHS = (
+    "Chromium/Application/chrome.exe",
+    "Google/Chrome/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
 _NEEDED = ("script", "xhr", "fetch")
 _SCRIPTED = re.compile(rb"<script|\sonload\s*=|\0", re.IGNORECASE)  # NUL stands for UTF-16.
 # Whatever slips past interception meets a proxy that does not exist, and no name resolves.
@@ -73,12 +83,22 @@ _PRELUDE = """(start => {
 
 def find_chromium() -> str:
     named = os.environ.get("TAMIS_CHROMIUM")
-    if path := next(filter(None, map(shutil.which, [named] if named else _NAMES)), None):
+    if path := next(filter(None, map(shutil.which, [named] if named else _places())), None):
         return path
-    where = f"TAMIS_CHROMIUM names {named}, which is no program" if named else "none is on PATH"
+    where = f"TAMIS_CHROMIUM names {named}, which is no program" if named else "none was found"
     raise TamisError(
         f"--render needs Chromium, and {where}. Install it, or give its path in TAMIS_CHROMIUM."
     )
+
+
+def _places() -> Iterator[str]:
+    """Names to look for on PATH, and then where the installers for macOS and Windows put it."""
+    yield from _NAMES
+    for name, home in product(_MACOS_NAMES, ("", os.path.expanduser("~"))):  # noqa: PTH111
+        yield f"{home}/Applications/{name}.app/Contents/MacOS/{name}"
+    for path, variable in product(_WINDOWS_PATHS, _WINDOWS_FOLDERS):
+        if folder := os.environ.get(variable):
+            yield str(Path(folder, path))
 
 
 class Browser:

@@ -2,14 +2,14 @@
 
 import pypdfium2
 
-from tamis.content.document import Document
+from tamis.content.documents.extract import Extract
 from tamis.net.content_encoding import LARGEST_DOCUMENT, UnreadableError
 from tamis.outcomes import Outcome
 
 MOST_PDF_PAGES = 2000
 
 
-def read_pdf(body: bytes) -> Document:
+def read_pdf(body: bytes) -> Extract:
     """The text layer. A scan has none, and is stored with no text."""
     pages, room = [], LARGEST_DOCUMENT
     try:
@@ -23,7 +23,7 @@ def read_pdf(body: bytes) -> Document:
         raise UnreadableError(Outcome.UNREADABLE, str(error)) from error
     # PDFium marks a hyphen at the end of a line with U+0002.
     text = "\n\n".join(pages).replace("\r\n", "\n").replace("\x02", "").replace("\0", "").strip()
-    return Document(
+    return Extract(
         title=" ".join(meta["Title"].split())[:1000],
         text=text,
         description=meta["Subject"][:1000],
