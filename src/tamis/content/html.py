@@ -1,6 +1,9 @@
 """Reading HTML: title, meta tags, links and text."""
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping
+from html import escape
 
 import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Element, Text
@@ -8,15 +11,21 @@ from turbohtml import Element, Text
 from tamis.content import main_text
 from tamis.content.document import Anchors, Document
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector, Role
+from tamis.net.content_encoding import UnreadableError
 from tamis.net.robots import TOKEN, directives
 from tamis.net.urls import normalize
+from tamis.outcomes import Outcome
 
+MOST_TAGS = 1_000_000
+MOST_COPIES = 4_000_000
+ANCHOR_CHARACTERS = 40_000_000
 LONGEST_META = 1000
 CONTEXT_CHARACTERS = 60
 EMPTY_CHARACTERS = 80
 FORWARDING_SECONDS = 10
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
+_FORMATTING = re.compile(rb"(<(/?)([bisu]|big|code|em|font|small|strike|strong|tt)(?:\s[^<>]*)?>)")
 _META_FIELDS = {
     "description": "description",
     "og:description": "description",
@@ -30,11 +39,32 @@ _UNICODE = ("utf-8", "utf-16le", "utf-16be", "replacement")
 
 def parse(body: bytes, content_type: str = "") -> turbohtml.Document:
     """The tree of a page, decoded as a browser would decode it."""
+    if len(body) > MOST_TAGS:
+        _check_size(body)
     label = match[1] if (match := _CHARSET.search(content_type)) else None
     try:
         return turbohtml.parse(body, encoding=label, detect_encoding=True, positions=False)
     except LookupError:  # Browsers ignore a label that they do not know.
         return parse(body)
+
+
+def _check_size(body: bytes) -> None:
+    """Refuse a page whose tree would not fit in memory.
+
+    The parser opens an unclosed `<b>` or `<font>` again in every later block. It stops at about
+    one such copy for each byte, which is too late only on the largest pages.
+    """
+    if (tags := body.count(b"<")) > MOST_TAGS:
+        raise UnreadableError(Outcome.TOO_LARGE, f"over {MOST_TAGS:,} HTML tags")
+    if len(body) > MOST_COPIES:
+        unclosed: dict[bytes, list[bytes]] = defaultdict(list)
+        for tag, end, name in _FORMATTING.findall(body.lower()):
+            if end:
+                del unclosed[name][-1:]
+            else:
+                unclosed[name].append(tag)
+        if tags * len(set().union(*unclosed.values())) > MOST_COPIES:
+            raise UnreadableError(Outcome.TOO_LARGE, "too many unclosed formatting tags")
 
 
 def base_of(tree: turbohtml.Document, url: str) -> str:
@@ -43,7 +73,13 @@ def base_of(tree: turbohtml.Document, url: str) -> str:
     return (href and LinkCollector(url).resolve(href)) or url
 
 
-def read_html(tree: turbohtml.Document, url: str, anchors: Anchors = "links") -> Document:
+def read_html(
+    tree: turbohtml.Document,
+    url: str,
+    anchors: Anchors = "links",
+    *,
+    headers: Mapping[str, str] = {},
+) -> Document:
     """Everything but the forms. This takes the tree apart."""
     document = Document()
     document.declared_lang = ((tree.root and tree.root.attr("lang")) or "")[:2].lower()
@@ -51,7 +87,7 @@ def read_html(tree: turbohtml.Document, url: str, anchors: Anchors = "links") ->
     base = base_of(tree, url)
     links = LinkCollector(base, "utf-8" if encoding in _UNICODE else encoding)
     has_script = _read_head(tree, document, links)
-    if (refresh := _refresh(tree, base)) and refresh[1] != url:
+    if (refresh := _refresh(tree, base) or _refresh_header(headers, url)) and refresh[1] != url:
         links.add(refresh[1], role=Role.PART)
     if anchors == "contexts":
         document.contexts = [""] * len(links)
@@ -82,11 +118,18 @@ def _refresh(tree: turbohtml.Document, base: str) -> tuple[float, str] | None:
     return (seconds, url) if (url := normalize(target)) else None
 
 
+def _refresh_header(headers: Mapping[str, str], url: str) -> tuple[float, str] | None:
+    """The header has the syntax of the meta tag, and no `<base>` applies to it."""
+    if not (value := headers.get("refresh")):
+        return None
+    return _refresh(turbohtml.parse(f'<meta http-equiv=refresh content="{escape(value)}">'), url)
+
+
 def _read_head(tree: turbohtml.Document, document: Document, links: LinkCollector) -> bool:
     """Take in the tags that describe the page, wherever they stand. Say if it has a script."""
     has_script = has_feed = False
     for element in tree.iter_elements(
-        ("title", "meta", "link", "frame", "iframe", "form", "script")
+        ("title", "meta", "link", "frame", "iframe", "embed", "object", "form", "script")
     ):
         tag = element.tag
         if tag == "script":
@@ -100,7 +143,7 @@ def _read_head(tree: turbohtml.Document, document: Document, links: LinkCollecto
         elif tag == "title":
             if not document.title and element.namespace is turbohtml.Namespace.HTML:
                 document.title = _clean(element.text)
-        elif source := element.attr("src"):
+        elif source := element.attr("data" if tag == "object" else "src"):
             links.add(source, role=Role.PART if tag == "frame" else Role.ANCHOR)
     return has_script
 
@@ -139,16 +182,20 @@ def _read_anchors(
             is_new = links.add(anchor.attr("href") or "", lang, Role.TRANSLATION)
             if is_new and contexts is not None:
                 contexts.append("")
-    anchors, hrefs = [], []
+    anchors, hrefs, texts = [], [], []
+    # Nested anchors can each hold the whole page, and an unclosed one is copied into every block.
+    room = ANCHOR_CHARACTERS
     for anchor in tree.iter_elements(("a", "area")):
         if (href := anchor.attr("href")) and href[0] != "#":
             anchors.append(anchor)
             hrefs.append(href)
-    texts = [
-        " ".join(anchor.text[:1000].split())[:LONGEST_ANCHOR]
-        or _clean(_caption(anchor), LONGEST_ANCHOR)
-        for anchor in anchors
-    ]
+            room -= len(text := anchor.text) + len(href)
+            text = " ".join(text[:1000].split())[:LONGEST_ANCHOR]
+            texts.append(text or _clean(_caption(anchor), LONGEST_ANCHOR))
+            if room < 0:
+                raise UnreadableError(
+                    Outcome.TOO_LARGE, f"over {ANCHOR_CHARACTERS:,} characters in links"
+                )
     new = links.add_all(hrefs, texts)
     if contexts is not None:
         contexts += [_context(anchors[number]) for number in new]

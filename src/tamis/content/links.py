@@ -12,6 +12,8 @@ from tamis.compression import compress, decompress
 from tamis.net.urls import key_of, resolve, site_of
 
 MOST_LINKS = 10_000
+# A long base makes every short link long, so a page's addresses are bounded in total too.
+ADDRESS_CHARACTERS = 400 * MOST_LINKS
 LONGEST_ANCHOR = 120
 CACHED_TARGETS = 50_000
 
@@ -81,6 +83,8 @@ class LinkCollector:
         self._places: dict[str, int] = {}
         self._records: list[bytes] = []
         self._anchors: list[str] = []
+        self._base_length = len(base)
+        self._room = ADDRESS_CHARACTERS * max(1, most // MOST_LINKS)
         self.dropped = 0
         if len(_targets) > CACHED_TARGETS:
             _targets.clear()
@@ -102,6 +106,9 @@ class LinkCollector:
         mark = role.to_bytes()
         # All the lookups come first, so that their waits for memory overlap.
         for number, known in enumerate(list(map(_targets.get, hrefs))):
+            if self._room < 0:
+                self.dropped += len(hrefs) - number
+                break
             if not (target := known or self._target(hrefs[number])):
                 continue
             url, record = target
@@ -127,6 +134,7 @@ class LinkCollector:
         if name in _targets:
             return _targets[name]
         target = (url, _record(url)) if (url := self.resolve(href)) else None
+        self._room -= len(url) if url else self._base_length
         if name.startswith(("http://", "https://")) and name.isascii() and len(name) < 300:
             _targets[name] = target
         return target

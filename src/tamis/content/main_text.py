@@ -5,7 +5,7 @@ from bisect import bisect
 from functools import lru_cache
 from itertools import accumulate
 
-from turbohtml import Element, PlainText
+from turbohtml import Element, PlainText, Text
 
 # A block that holds this share of the paragraph text is content, whatever it calls itself.
 CONTENT_SHARE = 0.35
@@ -90,6 +90,13 @@ def _covering(body: Element, sizes: Sizes) -> Element:
 def texts(body: Element) -> tuple[str, str]:
     """The main text and all the other text. This takes the tree apart."""
     main, cut = part(body)
+    for block in (body, *cut):  # The layout of a table pads every cell to its column's widest.
+        for element in list(block.iter_elements(("table", "tr", "td", "th"), True)):
+            if element.tag in ("td", "th") and element != block:
+                element.append(Text(" "))
+                element.unwrap()
+            else:
+                element.tag = "div"
     text = main.to_text(_LAYOUT)
     if main != body:
         main.extract()
