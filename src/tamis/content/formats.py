@@ -51,7 +51,7 @@ def read(body: bytes, url: str, headers: dict[str, str], anchors: Anchors = "lin
     content_type = headers.get("content-type", "")
     match format_of(body, headers):
         case "html":
-            document = html.read_html(html.parse(body, content_type), url, anchors)
+            document = html.read_html(html.parse(body, content_type), url, anchors, headers=headers)
         case "pdf":
             document = _titled(_extracted("pdf", body))
         case "text":
