@@ -6,10 +6,17 @@ import sys
 import pytest
 
 from tamis import Collection
+from tamis.topics.embeddings import load_embeddings
 
 from web import Web
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def word_model():
+    """A crawl would ask its proxy for the model, and the tests' proxies do not lead to the hub."""
+    load_embeddings(None)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import tamis
 
 LAYERS = """
-    batches compression errors outcomes
+    batches cache compression errors outcomes
     arrays files times
     net options plots
     text

@@ -13,6 +13,7 @@ from tamis.deepweb.forms import FormField, forms_in
 from tamis.errors import TamisError
 from tamis.net.urls import normalize
 from tamis.store import database
+from tamis.store.bodies import save_forms
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
 
@@ -98,7 +99,7 @@ def _read(db: Database, rows: list[Row]) -> list[list[dict[str, Any]]]:
     if fresh:
         # Remembering is only a saving: a crawl may be writing, or the folder may be read-only.
         with suppress(TamisError), database.writing(db.folder, wait=0) as writer:
-            writer.executemany("INSERT OR IGNORE INTO forms VALUES (?, ?)", fresh.items())
+            save_forms(writer, fresh)
     return [orjson.loads(row["forms"] or fresh[row["version"]]) for row in rows]
 
 

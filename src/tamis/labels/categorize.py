@@ -63,7 +63,8 @@ def _of_files(
             judge = KeywordJudge(focus.topics, options.frequent)
             yield from chain.from_iterable(results(launcher, EachItem(judge.of_item), items, tally))
             return tally.conclude(paths)
-        prior = Prior(focus.topics, load_embeddings(options.model or focus.model))
+        embeddings = load_embeddings(options.model or focus.model, direct=not focus.used_proxy)
+        prior = Prior(focus.topics, embeddings)
         spool = Spool()
         for batch in results(launcher, Weigher(prior).of_items, items, tally):
             spool.add(batch)

@@ -9,8 +9,8 @@ from tamis.inputs.batch_job import EachItem
 from tamis.inputs.items import Item
 from tamis.text.language import language_of
 from tamis.text.terms import Bag, packed_bags, sample, spelled
-from tamis.topics.keywords import Keywords
-from tamis.topics.model import Reasons
+from tamis.topics.keywords import Keywords, best_topic
+from tamis.topics.model import NONE, Reasons
 from tamis.topics.prior import Prior
 from tamis.topics.topic import Topic
 
@@ -47,11 +47,11 @@ class KeywordJudge:
     def _judge(self, name: str, title: str, text: str, lang: str | None) -> Categorized:
         counts = self._keywords.count(f"{title}\n{text}", lang)
         scores = list(map(self._keywords.relevance, counts))
-        best = scores.index(max(scores))
-        found = counts[best]
+        best = best_topic(scores)
+        found = counts[0 if best == NONE else best]
         terms = sorted(found, key=lambda word: -found[word][0] * found[word][1])[:DECIDING_TERMS]
         named = dict(zip(self._names, scores, strict=True))
-        return Categorized(name, self._names[best] if scores[best] else None, named, terms)
+        return Categorized(name, None if best == NONE else self._names[best], named, terms)
 
 
 class Weighed(NamedTuple):

@@ -17,7 +17,8 @@ from tamis.search.indexer import update_index
 from tamis.store import database
 from tamis.store.database import Database
 from tamis.store.focus import Focus
-from tamis.store.labels import SET_LABEL, labeller_for, make_label, taught_topics
+from tamis.store.labels import labeller_for, make_label, save_labels, taught_topics
+from tamis.store.method import KEYWORDS, Method
 from tamis.store.refocus import refocus
 from tamis.text.terms import Bag, sample
 from tamis.topics.model import NONE, Reasons
@@ -40,7 +41,8 @@ def relabel(
         wishes["model"] = options.model
     with database.writing(folder) as db:
         focus = refocus(db, wishes, options.change or not Focus.load(db).topics)
-        method = _by_keywords if options.method == "keywords" else _by_learning
+        Method(options.method, options.frequent, options.exhaustive).save(db)
+        method = _by_keywords if options.method == KEYWORDS else _by_learning
         labelled = method(db, focus, options)
     update_index(folder)
     return labelled
@@ -49,7 +51,7 @@ def relabel(
 def _by_learning(db: Database, focus: Focus, options: CategorizeOptions) -> Iterator[Categorized]:
     labeller = labeller_for(db, focus)
     assert labeller
-    labeller.train(thorough=True, exhaustive=options.exhaustive)
+    labeller.train(thorough=True)
     labeller.relabel()
     return _explained(db.folder, focus.names, Reasons(labeller.model, labeller.prior), options)
 
@@ -87,6 +89,6 @@ def _saved(
     """Store a page's scores and its topic, unless a person has given it another."""
     found = names.index(page.topic) if page.topic else NONE
     topic = taught.get(key := key_of(page.url), found)
-    label = make_label(names, topic, list(page.scores.values()), "keywords")
-    db.execute(SET_LABEL, (*label, db.one("SELECT id FROM pages WHERE key = ?", key)))
+    label = make_label(names, topic, list(page.scores.values()), KEYWORDS)
+    save_labels(db, [label], [key])
     return page if topic == found else Categorized(page.url, label.topic, page.scores, [])

@@ -12,14 +12,15 @@ import orjson
 from tamis.compression import texts_of
 from tamis.errors import TamisError, UsageError
 from tamis.inputs.labels import read_labels
-from tamis.net.urls import host_of, key_of, normalize
+from tamis.net.urls import host_of, normalize
 from tamis.search.indexer import update_index
 from tamis.store import database
-from tamis.store.addresses import addresses_of, stored_at
+from tamis.store.addresses import addresses_of, save_taught, stored_at
 from tamis.store.database import BusyError, Database
 from tamis.store.filters import topic_named
 from tamis.store.focus import Focus
 from tamis.store.labels import labeller_for
+from tamis.store.method import Method
 
 EXCERPT = 600
 Z_95 = 1.96
@@ -32,10 +33,6 @@ _LESSON = """
     SELECT p.url, p.lang, p.topic, p.scores, v.title, c.texts
     FROM pages p JOIN versions v ON v.id = p.version JOIN contents c ON c.version = v.id
     WHERE p.id = ?
-"""
-_TEACH = """
-    INSERT INTO taught VALUES (?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET topic = excluded.topic, agreed = agreed AND topic IS excluded.topic
 """
 
 log = logging.getLogger("tamis")
@@ -90,12 +87,13 @@ def teach(folder: Path, labels: str | Path | Mapping[str, str | None], at_random
         with database.writing(folder) as db:
             if not (focus := Focus.load(db)).topics:
                 raise TamisError("This collection has no topics. Give some with: tamis categorize")
+            Method.load(db).save(db)  # Format 1 shows its method only by labels, which now change.
             for url, typed in given.items():
                 topic = topic_named(typed, focus.names) if typed else None
                 if not _save(db, url, base, topic, at_random):
                     waiting.append(url)
             if labeller := labeller_for(db, focus):
-                labeller.train(labeller.model.reads_terms, labeller.model.exhaustive)
+                labeller.train(labeller.model.reads_terms)
                 labeller.relabel()
     except BusyError as error:
         raise BusyError("A run is writing to the collection. Teach when it has ended.") from error
@@ -110,12 +108,13 @@ def _save(db: Database, typed: str, base: Path, topic: str | None, at_random: bo
     addresses = addresses_of(typed, base)
     if page := next(filter(None, (stored_at(db, url) for url in addresses)), None):
         counts = at_random and page["kept"]
-        db.execute(_TEACH, (page["key"], page["url"], topic, counts, page["topic"] == topic))
+        save_taught(db, page["url"], topic, counts, page["topic"] == topic)
         return True
     on_web = list(filter(None, map(normalize, addresses)))
     if not on_web or not ("://" in typed or "." in host_of(on_web[0])):
         raise UsageError(f"{typed!r} is neither a stored page nor a web address.")
-    db.executemany(_TEACH, [(key_of(url), url, topic, False, False) for url in on_web])
+    for url in on_web:
+        save_taught(db, url, topic)
     return False
 
 

@@ -11,7 +11,16 @@ from tantivy import Occur, Query, Searcher
 
 from tamis.compression import texts_of
 from tamis.search import snippets
-from tamis.search.index import FACETS, FOLDER, State, analysed, is_index_failure, latest, schema
+from tamis.search.index import (
+    FACETS,
+    FOLDER,
+    State,
+    analysed,
+    home_of,
+    is_index_failure,
+    latest,
+    schema,
+)
 from tamis.search.query import Parsed, any_of
 from tamis.store import database
 from tamis.store.database import BusyError, Database
@@ -61,18 +70,18 @@ def search(
 ) -> Results:
     with database.reading(folder) as db:
         filters = filters.checked(db)
-        state = State.load(db)
-        # A running crawl keeps the index nearly current, so a search need not wait for it.
-        if state.seq < latest(db) and not (state.seq and database.has_writer(folder)):
+        state = State.load(db, home := home_of(folder))
+        # A running crawl keeps its index nearly current, so a search need not wait for it.
+        if state.seq < latest(db) and not (state.seq and database.has_writer(home)):
             with suppress(BusyError):
                 _update(folder, wait=5 if state.seq else 600)
         try:
-            return _search(db, text, filters, limit, offset, facets)
+            return _search(db, home, text, filters, limit, offset, facets)
         except BaseException as error:
             if not is_index_failure(error):
                 raise
         _update(folder, anew=True)
-        return _search(db, text, filters, limit, offset, facets)
+        return _search(db, home, text, filters, limit, offset, facets)
 
 
 def _update(folder: Path, wait: float = 600, anew: bool = False) -> None:
@@ -82,12 +91,12 @@ def _update(folder: Path, wait: float = 600, anew: bool = False) -> None:
 
 
 def _search(
-    db: Database, text: str, filters: Filters, limit: int, offset: int, facets: bool
+    db: Database, home: Path, text: str, filters: Filters, limit: int, offset: int, facets: bool
 ) -> Results:
-    state = State.load(db)
+    state = State.load(db, home)
     if not state.seq or not (parsed := Parsed(text, state.langs)):
         return Results()
-    index = tantivy.Index.open(str(db.folder / FOLDER))
+    index = tantivy.Index.open(str(home / FOLDER))
     searcher = index.searcher()
     clauses = [(Occur.Must, parsed.query())]
     for name in FACETS:

@@ -1,4 +1,4 @@
-"""The tantivy index beside the store. It is derived, so whatever ails it, it can be made anew."""
+"""The tantivy index beside the store. It is derived, so after any damage it can be rebuilt."""
 
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -8,10 +8,10 @@ import orjson
 import tantivy
 
 from tamis.files import atomically
-from tamis.store.database import Database
+from tamis.store.database import Database, cache_of, is_writable
 from tamis.text.words import ChunkCache, chunks, tokens
 
-FOLDER = "index"
+FOLDER, LOCK = "index", "index.lock"
 LAYOUT = 1  # Raised when the fields or the analysis change, which makes the index start over.
 TEXT_FIELDS = ("title", "text", "aside")
 FACETS = ("topic", "lang", "site")
@@ -27,18 +27,23 @@ class State:
     langs: list[str] = field(default_factory=list)
 
     @classmethod
-    def load(cls, db: Database) -> "State":
+    def load(cls, db: Database, home: Path) -> "State":
         blank = cls(db.one("SELECT started_at FROM runs ORDER BY id"))
         try:
-            saved = cls(**orjson.loads((db.folder / FOLDER / "state.json").read_bytes()))
+            saved = cls(**orjson.loads((home / FOLDER / "state.json").read_bytes()))
         except (OSError, ValueError, TypeError):
             return blank
         is_ours = (saved.collection, saved.layout) == (blank.collection, LAYOUT)
         return saved if is_ours and saved.seq <= latest(db) else blank
 
-    def save(self, folder: Path) -> None:
-        with atomically(folder / FOLDER / "state.json") as scratch:
+    def save(self, home: Path) -> None:
+        with atomically(home / FOLDER / "state.json") as scratch:
             scratch.write_bytes(orjson.dumps(asdict(self)))
+
+
+def home_of(folder: Path) -> Path:
+    """The folder that holds a collection's index. Tantivy must write there even to read it."""
+    return folder if is_writable(folder, FOLDER, LOCK) else cache_of(folder)
 
 
 def latest(db: Database) -> int:

@@ -10,7 +10,17 @@ import tantivy
 from tamis.compression import texts_of
 from tamis.errors import TamisError
 from tamis.net.urls import readable
-from tamis.search.index import FACETS, FOLDER, TEXT_FIELDS, State, is_index_failure, latest, schema
+from tamis.search.index import (
+    FACETS,
+    FOLDER,
+    LOCK,
+    TEXT_FIELDS,
+    State,
+    home_of,
+    is_index_failure,
+    latest,
+    schema,
+)
 from tamis.store import database
 from tamis.store.database import Database
 from tamis.text.lexicon import Lexicon
@@ -34,21 +44,40 @@ _CHANGES = """
 def update_index(folder: Path, wait: float = 600, anew: bool = False) -> None:
     """Replaying twice does no harm, so a crash at any point costs only time."""
     busy = f"Another Tamis is updating the index of {folder}. Try again in a moment."
-    with database.reading(folder) as db, database.locked(folder / "index.lock", busy, wait):
-        state = State.load(db)
+    home = home_of(folder)
+    with database.reading(folder) as db, database.locked(home / LOCK, busy, wait):
+        state = State.load(db, home)
+        if home != folder and not (state.seq or anew):
+            state = _copy_index(db, home)
         for is_fresh in (anew or not state.seq, True):
             try:
-                return _replay(db, State(state.collection) if is_fresh else state)
+                return _replay(db, home, State(state.collection) if is_fresh else state)
             except BaseException as error:
                 if not is_index_failure(error):
                     raise
                 if is_fresh:
-                    raise TamisError(f"Cannot write the index in {folder}: {error}") from error
+                    raise TamisError(f"Cannot write the index in {home}: {error}") from error
     return None
 
 
-def _replay(db: Database, state: State) -> None:
-    path, end, is_fresh = db.folder / FOLDER, latest(db), not state.seq
+def _copy_index(db: Database, home: Path) -> State:
+    """Start from a read-only collection's own index, if it has one that can be used."""
+    state = State.load(db, db.folder)
+    if state.seq:
+        try:
+            shutil.rmtree(home / FOLDER, ignore_errors=True)
+            (home / FOLDER).mkdir()
+            for path in (db.folder / FOLDER).iterdir():
+                if path.name != "state.json" and path.suffix != ".lock":
+                    shutil.copyfile(path, home / FOLDER / path.name)
+        except OSError:
+            return State(state.collection)
+        state.save(home)
+    return state
+
+
+def _replay(db: Database, home: Path, state: State) -> None:
+    path, end, is_fresh = home / FOLDER, latest(db), not state.seq
     if is_fresh:
         shutil.rmtree(path, ignore_errors=True)
         path.mkdir()
@@ -64,10 +93,10 @@ def _replay(db: Database, state: State) -> None:
         if count % (PAGES_A_COMMIT // PAGES_A_READ) == 0:
             writer.commit()
             state.seq = rows[-1]["seq"]
-            state.save(db.folder)
+            state.save(home)
     writer.commit()
     state.seq = end
-    state.save(db.folder)
+    state.save(home)
     writer.wait_merging_threads()
 
 

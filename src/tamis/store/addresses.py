@@ -1,13 +1,19 @@
-"""Finding the stored page that a row of a labels file means."""
+"""Labels from people: finding the stored page that an address means, and saving its label."""
 
 from pathlib import Path
 from sqlite3 import Row
 
+from tamis.net.urls import key_of
 from tamis.outcomes import Outcome
 from tamis.store.database import Database
 from tamis.store.reader import find, spellings_of
 
 LONGEST_CHAIN = 20
+
+_TEACH = """
+    INSERT INTO taught VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET topic = excluded.topic, agreed = agreed AND topic IS excluded.topic
+"""
 
 
 def addresses_of(typed: str, base: Path) -> list[str]:
@@ -27,3 +33,11 @@ def stored_at(db: Database, url: str) -> Row | None:
             break
         url = row["detail"]
     return None
+
+
+def save_taught(
+    db: Database, url: str, topic: str | None, at_random: bool = False, agreed: bool = False
+) -> None:
+    """Save a person's label. The page's stored label is marked to be made again."""
+    db.execute(_TEACH, (key := key_of(url), url, topic, at_random, agreed))
+    db.execute("UPDATE pages SET model = NULL WHERE key = ?", (key,))

@@ -1,6 +1,7 @@
 """Opening a collection's SQLite file: one writer at a time, and readers at any time."""
 
 import os
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -9,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from xxhash import xxh3_64_hexdigest
 
+from tamis.cache import writable_cache
 from tamis.errors import TamisError
 
 FILE = "collection.sqlite"
@@ -21,13 +24,16 @@ MIGRATIONS = (
     *sorted((path.name for path in _SCRIPTS.glob("format-*.sql")), key=lambda n: (len(n), n)),
 )
 FORMAT = len(MIGRATIONS)
+LEAST_SQLITE = (3, 35, 0)  # For RETURNING, and for an upsert that names no conflict target.
 CHECKPOINT_SECONDS = 0.5
+MIGRATION_SECONDS = 10  # How long a reader waits for another one that is migrating.
 
 _NEW_FILE = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
 # With temp_store on disk, each insert that fires a trigger would write a journal file of its own.
 _WRITER = """
     PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 16000;
     PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = FAST;
+    PRAGMA journal_size_limit = 200000000;
 """
 
 
@@ -107,21 +113,37 @@ def exists(folder: Path) -> bool:
     return (folder / FILE).is_file()
 
 
+def is_writable(folder: Path, *names: str) -> bool:
+    """Whether the folder, its database and the other named files, if it has them, can change."""
+    paths = [folder, *(folder / name for name in (FILE, "writer.lock", *names))]
+    return all(os.access(path, os.W_OK) or not os.access(path, os.F_OK) for path in paths)
+
+
+def cache_of(folder: Path) -> Path:
+    """Where what is derived from a read-only collection is kept."""
+    return writable_cache(f"read-only-{xxh3_64_hexdigest(os.fsencode(folder.resolve()))}")
+
+
 @contextmanager
 def reading(folder: Path) -> Iterator[Database]:
+    """An older format is migrated first: in place, or in a copy if the collection is read-only."""
     _require(folder)
-    frozen = not os.access(folder, os.W_OK) and not (folder / f"{FILE}-wal").exists()
-    with explained(folder), closing(_connect(folder, "ro&immutable=1" if frozen else "ro")) as db:
-        if _format(db) < FORMAT:
-            with writing(folder):
-                pass
-        yield db
+    with explained(folder):
+        place = folder if is_writable(folder) else _readable(folder)
+        with closing(_connect(place, _reading_mode(place))) as db:
+            if _format(db) < FORMAT:
+                with writing(place, wait=MIGRATION_SECONDS):
+                    pass
+            db.folder = folder
+            yield db
 
 
 @contextmanager
 def writing(folder: Path, create: bool = False, wait: float = 1) -> Iterator[Database]:
     """The one writer. What the block leaves uncommitted is committed only if it succeeds."""
     _prepare(folder) if create else _require(folder)
+    if not is_writable(folder):
+        raise TamisError(f"Cannot use {folder}: it is read-only. Copy it to change it.")
     busy = f"Another Tamis is writing to {folder}. Wait for it, or use another --dir."
     with (
         explained(folder),
@@ -140,15 +162,31 @@ def writing(folder: Path, create: bool = False, wait: float = 1) -> Iterator[Dat
         db.commit()
 
 
+def has_wal_reset_bug(version: tuple[int, ...]) -> bool:
+    """Whether a checkpoint beside another connection's write can corrupt the database."""
+    fixed_in = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get((version[0], version[1]), (3, 51, 3))
+    return version < fixed_in
+
+
 @contextmanager
 def checkpointing(folder: Path) -> Iterator[None]:
-    """Copy the log into the file in a thread, so that the writer seldom waits for the disk."""
+    """Copy the log into the file in a thread, so that the writer seldom waits for the disk.
+
+    Where that is unsafe, the writer makes its own checkpoints. The thread then only flushes the
+    log to the disk, which is the first half of a checkpoint's waiting.
+    """
 
     def work() -> None:
-        # What ails the disk, the writer will meet and report.
-        with suppress(sqlite3.Error), closing(_connect(folder, "rw")) as db:
-            while not stop.wait(CHECKPOINT_SECONDS):
-                db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        with suppress(sqlite3.Error, OSError):  # The writer will meet a disk's failure and say so.
+            if has_wal_reset_bug(sqlite3.sqlite_version_info):
+                # SQLite takes no lock on the log, so closing it here releases none.
+                with (folder / f"{FILE}-wal").open("rb+", buffering=0) as log:
+                    while not stop.wait(CHECKPOINT_SECONDS):
+                        os.fsync(log.fileno())
+                return
+            with closing(_connect(folder, "rw")) as db:
+                while not stop.wait(CHECKPOINT_SECONDS):
+                    db.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     stop, thread = threading.Event(), threading.Thread(target=work, daemon=True)
     thread.start()
@@ -184,7 +222,48 @@ def _prepare(folder: Path) -> None:
         raise TamisError(f"Cannot make a collection in {folder}: {error.strerror}.") from error
 
 
+def _reading_mode(folder: Path) -> str:
+    """SQLite can read without making files only if a writer has made them, or if none can come."""
+    has_log = all((folder / f"{FILE}-{part}").exists() for part in ("wal", "shm"))
+    return "ro" if has_log or is_writable(folder) else "ro&immutable=1"
+
+
+def _readable(folder: Path) -> Path:
+    """The read-only folder itself, or a cached copy if it must be migrated or its log recovered."""
+    files = [path for path in (folder / FILE, folder / f"{FILE}-wal") if path.exists()]
+    mode = _reading_mode(folder)
+    if mode == "ro" or not any(log.stat().st_size for log in files[1:]):
+        with closing(_connect(folder, mode)) as db:
+            if _format(db) == FORMAT:
+                return folder
+    stamp = as_json([(path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+    copy = (cache := cache_of(folder)) / f"copy-{FORMAT}-{xxh3_64_hexdigest(stamp.encode())}"
+    with locked(cache / "copy.lock", f"Another Tamis is copying {folder}.", 600):
+        if not copy.exists():
+            for outdated in cache.glob("copy-*"):
+                shutil.rmtree(outdated, ignore_errors=True)
+            (scratch := cache / "copy-partial").mkdir()
+            if mode == "ro":  # A writer may be at work.
+                with (
+                    closing(_connect(folder, mode)) as db,
+                    closing(_connect(scratch, "rwc")) as new,
+                ):
+                    db.backup(new)
+            else:
+                for path in files:
+                    shutil.copyfile(path, scratch / path.name)
+            with writing(scratch):
+                pass
+            scratch.rename(copy)
+    return copy
+
+
 def _connect(folder: Path, mode: str) -> Database:
+    if sqlite3.sqlite_version_info < LEAST_SQLITE:
+        raise TamisError(
+            f"Tamis needs SQLite {LEAST_SQLITE[0]}.{LEAST_SQLITE[1]} or later, and this Python has"
+            f" {sqlite3.sqlite_version}. Use a Python that is built with a newer one."
+        )
     uri = f"{(folder / FILE).absolute().as_uri()}?mode={mode}"
     db = sqlite3.connect(uri, 30, uri=True, factory=Database, check_same_thread=False)
     db.folder, db.row_factory = folder, sqlite3.Row

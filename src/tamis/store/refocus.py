@@ -6,6 +6,7 @@ from tamis.errors import UsageError
 from tamis.net.urls import key_of
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
+from tamis.store.method import Method
 
 
 def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
@@ -27,6 +28,9 @@ def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
             (as_json(new.langs),),
         )
         db.execute("UPDATE sites SET pages = 0, native = 0")
+    if new.topics != old.topics:
+        Method.load(db).save(db)
+        db.execute("UPDATE pages SET model = NULL WHERE model NOT NULL")  # To be labelled again.
     if new != old:
         reopen_backlog(db)
     examples = [

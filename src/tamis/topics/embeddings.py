@@ -4,7 +4,8 @@ import logging
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tamis.arrays import Floats, Terms, unit
-from tamis.errors import TamisError, UsageError
+from tamis.cache import cache_folder, writable_cache
+from tamis.errors import TamisError
 from tamis.files import atomically
 from tamis.net.urls import key_of
 from tamis.text.terms import terms_of_each
@@ -23,7 +25,8 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 NO_MODEL = "none"
 DIMENSIONS = 128
-HUB_SECONDS = 3
+
+_ARRAYS = ("terms", "vectors", "centre", "axes")
 
 log = logging.getLogger("tamis")
 
@@ -45,9 +48,14 @@ class Embeddings:
     def __bool__(self) -> bool:
         return len(self.terms) > 0
 
+    @property
+    def has_encoder(self) -> bool:
+        """Whether the sentence model that the table was made from is still there."""
+        return bool(self) and Path(self.folder, "model.safetensors").is_file()
+
     def encode(self, texts: Sequence[str]) -> Floats:
         """Unit vectors from the whole sentence model: slow, but it can read any word."""
-        if not (self and Path(self.folder).is_dir()):
+        if not self.has_encoder:
             return np.zeros((len(texts), DIMENSIONS), np.float32)
         return unit((_encoder(self.folder).encode(texts) - self.centre) @ self.axes)
 
@@ -68,53 +76,61 @@ def _encoder(folder: str) -> "Encoder":
     return Encoder(Path(folder))
 
 
-def load_embeddings(model: str | None, download: bool = True) -> Embeddings:
-    """The model with this hub name or in this folder. Only the default may be done without."""
+def load_embeddings(
+    model: str | None, download: bool = True, proxy: str | None = None, direct: bool = True
+) -> Embeddings:
+    """The model with this hub name or in this folder. Only the default may be done without.
+
+    A download goes through `proxy` or the environment's. With neither, it needs `direct`.
+    """
     name = model or DEFAULT_MODEL
     if name == NO_MODEL:
         return NOTHING
-    if not (path := _cache_path(name)).exists():
-        try:
-            folder = name if Path(name).is_dir() else _download(name, download)
-        except (TamisError, OSError) as error:
-            if name != DEFAULT_MODEL:
-                raise
-            log.warning("%s Using the topics' own words, and what the pages teach.", error)
-            return NOTHING
-        log.info("Preparing the word model %s. This happens once.", name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomically(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, allow_pickle=False, folder=np.array(folder), **_distil(_encoder(folder)))
-    with np.load(path) as saved:
-        arrays = (saved[part] for part in ("terms", "vectors", "centre", "axes"))
-        return Embeddings(name, str(saved["folder"]), *arrays)
+
+    def find_folder() -> str:
+        if Path(name).is_dir():
+            return name
+        if not download:
+            raise TamisError("The word model has not been downloaded.")
+        from tamis.topics.download import model_folder
+
+        return model_folder(name, proxy, direct)
+
+    if (path := cache_folder() / _table_name(name)).exists():
+        if (table := _read_table(name, path)).has_encoder:
+            return table
+        with suppress(TamisError, OSError):  # Most topics need the table alone.
+            table = replace(table, folder=find_folder())
+            _save_table(table)
+        return table
+    try:
+        folder = find_folder()
+    except (TamisError, OSError) as error:
+        if name != DEFAULT_MODEL:
+            raise
+        log.warning("%s Using the topics' own words, and what the pages teach.", error)
+        return NOTHING
+    log.info("Preparing the word model %s. This happens once.", name)
+    _save_table(table := Embeddings(name, folder, **_distil(_encoder(folder))))
+    return table
 
 
-def _cache_path(name: str) -> Path:
+def _table_name(name: str) -> str:
     weights = Path(name) / "model.safetensors"
     identity = f"{name} {weights.stat().st_mtime}" if weights.exists() else name
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return home / "tamis" / f"words-1-{key_of(identity):x}.npz"
+    return f"words-1-{key_of(identity):x}.npz"
 
 
-def _download(name: str, allowed: bool) -> str:
-    if not allowed:
-        raise TamisError("The word model has not been downloaded.")
-    import huggingface_hub as hub
+def _read_table(name: str, path: Path) -> Embeddings:
+    with np.load(path) as saved:
+        return Embeddings(name, str(saved["folder"]), *(saved[part] for part in _ARRAYS))
 
-    from tamis.topics.encoder import FILES
 
-    try:
-        if not all(isinstance(hub.try_to_load_from_cache(name, file), str) for file in FILES):
-            hub.get_hf_file_metadata(hub.hf_hub_url(name, FILES[0]), timeout=HUB_SECONDS)
-            log.info("Downloading %s.", name)
-            for file in FILES:
-                hub.hf_hub_download(name, file)
-        return str(Path(hub.hf_hub_download(name, FILES[0], local_files_only=True)).parent)
-    except ValueError as error:
-        raise UsageError(f"--model {name!r} is neither a folder nor a hub name.") from error
-    except Exception as error:  # The hub's client lets its HTTP library's own errors through.
-        raise TamisError(f"Could not get the model {name} ({type(error).__name__}).") from error
+def _save_table(table: Embeddings) -> None:
+    arrays = {part: getattr(table, part) for part in _ARRAYS}
+    path = writable_cache() / _table_name(table.name)
+    with atomically(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, folder=np.array(table.folder), **arrays)
 
 
 def _distil(encoder: "Encoder") -> dict[str, np.ndarray]:

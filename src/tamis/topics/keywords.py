@@ -12,6 +12,7 @@ from zlib import crc32
 
 from tamis.text.stopwords import STOP_WORDS
 from tamis.text.words import ChunkCache, chunks, stemming_language, tokens
+from tamis.topics.model import NONE
 from tamis.topics.topic import Topic
 
 
@@ -27,6 +28,11 @@ def _stems(lang: str) -> ChunkCache[bytes]:
 def _sequence(text: str, lang: str) -> bytes:
     """Four bytes for each stem, so that counting a phrase is counting a substring."""
     return b"".join(map(_stems(lang).__getitem__, chunks(text)))
+
+
+def best_topic(scores: list[float]) -> int:
+    """The first topic wins a tie, and a page that scores 0 for all has `NONE`."""
+    return scores.index(best) if (best := max(scores)) else NONE
 
 
 class Keywords:

@@ -49,7 +49,7 @@ class Prior:
 
     def __init__(self, topics: Sequence[Topic], embeddings: Embeddings) -> None:
         self.names = [topic.name for topic in topics]
-        self.embeddings = embeddings
+        self.embeddings, self.word_model = embeddings, embeddings.name
         self.centres = np.array([self._centre(topic) for topic in topics], np.float32)
         self.rivals = np.array([self._centre(rival, False) for rival in ready_made("general")])
         self.keywords, self.keyword_weights = _keyword_table(topics)
@@ -125,6 +125,8 @@ class Prior:
                 total += weight * known.sum(0)
             elif ask_encoder and self.embeddings.reads(phrase):
                 total += weight * self.embeddings.encode([phrase])[0]
+                if not self.embeddings.has_encoder:  # The topic's vector is not what it should be.
+                    self.word_model = f"{self.embeddings.name} without its encoder"
         for text in filter(None, topic.examples.values()) if total.any() else ():
             found, counts = Bag.unpack(packed_bag(text))
             vector = (1 + np.log(counts)) @ self.embeddings.vectors[
