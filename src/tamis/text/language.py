@@ -1,96 +1,117 @@
-"""The language of a page, from its text alone."""
+"""The language of a page, from passages spread over its prose."""
 
 import re
-from collections import Counter
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from typing import TYPE_CHECKING, NamedTuple
 
-from turbohtml.detect import detect_language
-
-from tamis.text.language_codes import TWO_LETTERS
+from tamis.text.language_codes import primary_code
+from tamis.text.passages import ARABIC_SCRIPT, Vote, arabic_script_language, votes
 
 if TYPE_CHECKING:
     from tamis.content.document import Document
 
-WINDOW = 280
-THOROUGH_WINDOWS = 60
-SHORTEST_TEXT = 80
+PASSAGE = 160
+# How many passages are read at first, and how many if those disagree.
+QUICK_PASSAGES, THOROUGH_PASSAGES = (4, 16), (9, 60)
+# In letters. A page that says less than this is judged by its title and anchors too.
+SHORTEST_TEXT = 40
+# The chance that a language needs in one passage, and on average in those that it wins.
+PASSAGE_CHANCE, PAGE_CHANCE = 0.4, 0.7
+LEAST_SHARE = 0.3
+# A language is in the running for a passage with this much of the likeliest one's chance.
+CONTENDER = 0.15
+# What a page declares counts only between languages that its text leaves in the running.
+DECLARED_WEIGHT = 3
 
-_PLAINLY_ENGLISH = frozenset(
-    "the The of and that with for this This was were are from which it It its by have has had been"
-    " their they his she you your not but or would can there when who more other into than".split()
-)
-_ENGLISH_ALONE = frozenset(("the", "The", "and", "with", "that", "you"))
-_ADDRESS = re.compile(r"\b(?:https?://\S+|[\w-]{1,63}(?:\.[a-z]{2,24})+\b\S*)", re.ASCII)
-_ARABIC_LETTERS = re.compile(r"[\u0621-\u064a\u066e-\u06d5]+")
-# Letters that Arabic and Persian lack. Over 2% of a text gives the language away.
-_OWN_LETTERS = {
-    "ug": "ۇۈۋڭ",
-    "sd": "ڪٻڀٽٿڄڌڊڏڙڻڳ",
-    "ps": "ټډړږښڼځڅېۍګ",
-    "ckb": "ڵڕۆێە",
-    "ur": "ٹڈڑںےہھ",
+# Doubt between these is no sign of a language that the model lacks.
+_FAMILIES = ("bs hr sr", "id ms", "da nb nn", "xh zu", "es gl", "hi mr ne")
+_KIN: dict[str | None, list[str | None]] = {
+    code: [*family.split()] for family in _FAMILIES for code in family.split()
 }
-_PERSIAN_SIGNS = (*"پچژگ", " است", " که ", " را ", " از ", " در ", " این ", " با ", "\u200c")
-_ARABIC_SIGNS = ("ة", " ال", "أ", "إ", " في ", " على ")
+# The model can hardly tell Bosnian from Croatian, of which the web has more.
+_FAVOUR: dict[str | None, float] = {"bs": 0.8}
+_ADDRESS = re.compile(r"\b(?:https?://\S+|[\w-]{1,63}(?:\.[a-z]{2,24})+\b\S*)", re.ASCII)
+
+
+class Language(NamedTuple):
+    """An ISO 639-1 code where there is one, and how much of the prose is in that language."""
+
+    code: str | None
+    share: float | None
+
+
+UNKNOWN = Language(None, None)
+
+
+def identify(document: "Document", thorough: bool = False) -> Language:
+    """The language of the largest share of the prose. A `thorough` look reads more of it."""
+    text = document.text if document.prose is None else document.prose
+    declared = primary_code(document.declared_lang)
+    counts = THOROUGH_PASSAGES if thorough else QUICK_PASSAGES
+    language, weight = _judge(text, counts, declared)
+    if max(weight, len(text)) < SHORTEST_TEXT or (len(text) < PASSAGE and not language.code):
+        wider, _ = _judge(f"{document.title} {text} {document.aside[:20_000]}", counts, declared)
+        return wider if wider.code else language
+    return language
 
 
 def language_of(document: "Document", thorough: bool = False) -> str | None:
-    """The language of the largest share of the main text, as an ISO 639-1 code where it has one.
+    return identify(document, thorough).code
 
-    Windows spread over the text vote. A `thorough` look takes more of them when they disagree.
-    A quick one stops at the first if that bears out what the page declares.
-    A page with next to no text of its own, such as a directory, is judged by its anchors too.
-    """
-    text = document.text
-    if len(text) < SHORTEST_TEXT:
-        text = f"{document.title} {text} {document.aside[:20_000]}"
-    if len(text) < 4 * WINDOW:
+
+def _judge(text: str, counts: tuple[int, int], declared: str) -> tuple[Language, float]:
+    """The language, and the weight of the passages that were read."""
+    if len(text) < 6 * PASSAGE and "." in text:
         text = _ADDRESS.sub(" ", text)
-    votes = _votes(text, 9 if thorough else 1)
-    if not thorough and len(text) >= 2 * WINDOW and not votes[document.declared_lang]:
-        votes = _votes(text, 3)
-    if thorough and len(votes) > 1:
-        votes = _votes(text, THOROUGH_WINDOWS)
-    if not votes:
-        return None
-    best = votes.most_common(1)[0][0]
-    return _arabic_script_language(text[:20_000]) if best == "Arabic" else best
-
-
-def _votes(text: str, windows: int) -> Counter[str]:
-    windows = max(1, min(windows, len(text) // (WINDOW // 2)))
-    votes: Counter[str] = Counter()
-    stride = len(text) / windows
-    width = WINDOW if len(text) >= 2 * WINDOW else 2 * WINDOW
-    for number in range(windows):
-        start = max(0, int((number + 0.5) * stride - width / 2))
-        if lang := _detect(text[start : start + width]):
-            votes[lang] += 1
-        if votes[lang or ""] > windows / 2 and windows <= 3:
+    for count in counts:
+        passages = _passages(text, count)
+        weights = _tally([vote for passage in passages for vote in votes(passage)], declared)
+        if len(passages) < count or (len(weights) == 1 and None not in weights):
             break
-    return votes
+    total, unknown = sum(weights.values()), weights.pop(None, 0)
+    if not weights:
+        return UNKNOWN, total
+    best = max(weights, key=weights.__getitem__)
+    # Tables and lists of names are in no language, so they weigh less against the leader.
+    if weights[best] < LEAST_SHARE * (total - unknown / 2):
+        return UNKNOWN, total
+    code = arabic_script_language(" ".join(passages)) if best == ARABIC_SCRIPT else best
+    return Language(code, round(weights[best] / total, 2)), total
 
 
-def _detect(window: str) -> str | None:
-    found = window.split()
-    # Most of the web is English, and its function words show that ten times as fast.
-    is_common = sum(map(_PLAINLY_ENGLISH.__contains__, found)) * 10 > len(found)
-    is_latin = len(window.encode(errors="replace")) < 1.1 * len(window)
-    if is_common and is_latin and not _ENGLISH_ALONE.isdisjoint(found):
-        return "en"
-    match = detect_language(window)
-    if match.script == "Arabic":
-        return "Arabic"
-    return match.language and TWO_LETTERS.get(match.language, match.language)
+def _passages(text: str, most: int) -> list[str]:
+    count = max(1, min(most, len(text) // PASSAGE))
+    stride = len(text) / count
+    width = PASSAGE if count == most else int(stride) + 1
+    starts = (max(0, int((number + 0.5) * stride - width / 2)) for number in range(count))
+    return [text[start : start + width] for start in starts]
 
 
-def _arabic_script_language(text: str) -> str:
-    letters = sum(map(len, _ARABIC_LETTERS.findall(text)))
-    own = {lang: sum(map(text.count, signs)) for lang, signs in _OWN_LETTERS.items()}
-    for lang in ("ug", "sd"):  # These two also use the letters of Kurdish and Urdu.
-        own[lang] *= 3 if own[lang] > 0.02 * letters else 1
-    best = max(own, key=own.__getitem__)
-    if own[best] > 0.02 * letters:
-        return best
-    persian, arabic = (sum(map(text.count, signs)) for signs in (_PERSIAN_SIGNS, _ARABIC_SIGNS))
-    return "fa" if persian > arabic else "ar"
+def _tally(cast: list[Vote], declared: str) -> dict[str | None, float]:
+    """Each language's weight.
+
+    A few lines often fit two close languages. They go to the one that the whole page favours.
+    A language that the model lacks fits several loosely, so loose fits all through name none.
+    """
+    support = defaultdict[str | None, float](float)
+    for weight, chances in cast:
+        for code, chance in chances.items():
+            favour = _FAVOUR.get(code, 1) * (DECLARED_WEIGHT if code == declared else 1)
+            support[code] += weight * chance * favour
+    leader = max(support, key=support.__getitem__, default=None)
+    weights, fits, loose = (defaultdict[str | None, float](float) for _ in range(3))
+    for weight, chances in cast:
+        least = CONTENDER * max(chances.values())
+        code = max((c for c in chances if chances[c] >= least), key=support.__getitem__)
+        fit = sum(chances.get(kin, 0) for kin in _KIN.get(code, [code]))
+        fit = min(1, fit * (DECLARED_WEIGHT if code == declared else 1))
+        if fit < PASSAGE_CHANCE:  # Names and terms, most likely, in the page's own language.
+            loose[leader if leader in chances else None] += weight
+        else:
+            weights[code] += weight
+            fits[code] += weight * fit
+    for code in [c for c in weights if c and fits[c] < PAGE_CHANCE * weights[c]]:
+        weights[None] += weights.pop(code)
+    for code, loose_weight in loose.items():
+        weights[code if code in weights else None] += loose_weight
+    return weights
