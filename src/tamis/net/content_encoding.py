@@ -1,5 +1,6 @@
 """Undoing a body's Content-Encoding, never past a limit."""
 
+import re
 import zlib
 from collections.abc import Callable
 
@@ -12,6 +13,9 @@ from tamis.outcomes import Outcome
 LARGEST_DOCUMENT = 20 * 2**20
 LARGEST_SITEMAP = 50 * 2**20
 GZIP_MAGIC = b"\x1f\x8b"
+CHECKED_FRAMES = 256
+
+_PLAIN = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s{0,99}(?:<!doctype|<html|<\?xml|%PDF-)")
 
 
 class UnreadableError(Exception):
@@ -22,31 +26,44 @@ class UnreadableError(Exception):
         self.outcome = outcome
 
 
-def _gunzip(body: bytes, room: int) -> bytes:
+# Each decoder gives at most about `room` bytes, and says whether its stream came to its end.
+def _gunzip(body: bytes, room: int) -> tuple[bytes, bool]:
     if not body.startswith(GZIP_MAGIC):  # Some servers claim gzip and send plain text.
-        return body
+        return body, True
     members = []
     while body.startswith(GZIP_MAGIC) and room > 0:
         inflater = isal_zlib.decompressobj(31)
         members.append(inflater.decompress(body, room))
         body, room = inflater.unused_data, room - max(len(members[-1]), 1024)
-    return b"".join(members)
+    return b"".join(members), inflater.eof and not body.startswith(GZIP_MAGIC)
 
 
-def _inflate(body: bytes, room: int) -> bytes:
+def _inflate(body: bytes, room: int) -> tuple[bytes, bool]:
     has_header = body[0] & 15 == 8 and int.from_bytes(body[:2]) % 31 == 0
-    return zlib.decompressobj(15 if has_header else -15).decompress(body, room)
+    inflater = zlib.decompressobj(15 if has_header else -15)
+    return inflater.decompress(body, room), inflater.eof
 
 
-def _unbrotli(body: bytes, room: int) -> bytes:
-    return brotli.Decompressor().process(body, output_buffer_limit=room)  # type: ignore[no-any-return]
+def _unbrotli(body: bytes, room: int) -> tuple[bytes, bool]:
+    decoder = brotli.Decompressor()
+    return decoder.process(body, output_buffer_limit=room), decoder.is_finished()
 
 
-def _unzstd(body: bytes, room: int) -> bytes:
-    return zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True).read(room)
+def _unzstd(body: bytes, room: int) -> tuple[bytes, bool]:
+    """One of zstandard's readers keeps to a limit, and another sees where a frame ends."""
+    decoder = zstandard.ZstdDecompressor()
+    plain = decoder.stream_reader(body, read_across_frames=True).read(room)
+    for _ in range(CHECKED_FRAMES):
+        if not body or len(plain) == room:
+            break
+        (frame := decoder.decompressobj()).decompress(body)
+        if not frame.eof:
+            return plain, False
+        body = frame.unused_data
+    return plain, True
 
 
-_DECODERS: dict[str, Callable[[bytes, int], bytes]] = {
+_DECODERS: dict[str, Callable[[bytes, int], tuple[bytes, bool]]] = {
     "gzip": _gunzip,
     "x-gzip": _gunzip,
     "deflate": _inflate,
@@ -57,20 +74,30 @@ _BROKEN = (isal_zlib.error, zlib.error, brotli.error, zstandard.ZstdError, EOFEr
 
 
 def decode(body: bytes, content_encoding: str, limit: int = LARGEST_DOCUMENT) -> bytes:
-    """The body as its author wrote it."""
-    if len(body := decode_start(body, content_encoding, limit)) > limit:
+    """The body as its author wrote it, and all of it."""
+    if len(body := decode_start(body, content_encoding, limit, may_be_cut=False)) > limit:
         raise UnreadableError(Outcome.TOO_LARGE, f"over {limit >> 20} MB")
     return body
 
 
-def decode_start(body: bytes, content_encoding: str, limit: int) -> bytes:
-    """The whole body, or if that is longer than `limit`, a start of it that is longer too."""
-    try:
-        for coding in reversed(content_encoding.lower().split(",")[:4]):
-            if body and (decoder := _DECODERS.get(coding.strip())):
-                body = decoder(body, limit + 1)
-                if len(body) > limit:
-                    break
-    except _BROKEN as error:  # type: ignore[misc]  # isal's stubs make its error an instance.
-        raise UnreadableError(Outcome.UNREADABLE, f"broken {content_encoding}") from error
+def decode_start(body: bytes, content_encoding: str, limit: int, may_be_cut: bool = True) -> bytes:
+    """All that the body holds, or if that is longer than `limit`, a start that is longer too."""
+    undone = set()
+    for coding in reversed(content_encoding.lower().replace(" ", "").split(",")[:4]):
+        # Archives keep the header over a body that they have decoded.
+        if not body or not (decoder := _DECODERS.get(coding)) or _PLAIN.match(body):
+            continue
+        try:
+            plain, is_whole = decoder(body, limit + 1)
+        except _BROKEN as error:  # type: ignore[misc]  # isal's stubs make its error an instance.
+            if coding in undone:  # The header was doubled, and the coding was not.
+                continue
+            raise UnreadableError(Outcome.UNREADABLE, f"broken {content_encoding}") from error
+        if len(plain) > limit:
+            return plain
+        if is_whole or coding not in undone:
+            if not (is_whole or may_be_cut):
+                raise UnreadableError(Outcome.CUT_SHORT, f"its {coding} stream has no end")
+            body = plain
+        undone.add(coding)
     return body

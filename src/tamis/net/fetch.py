@@ -1,187 +1,86 @@
-"""Many requests at once over libcurl, with the limits and the address guard applied."""
+"""Many requests at once over libcurl, within this process's open files and memory."""
 
 import os
 import selectors
 import socket
 import time
-from collections.abc import Callable
+from collections import deque
 from typing import Any
 
 import pycurl
 
-from tamis.net.content_encoding import LARGEST_DOCUMENT
-from tamis.net.guard import is_global, is_plainly_private
+from tamis.net import open_files
+from tamis.net.body_budget import BodyBudget
+from tamis.net.guard import is_plainly_private
 from tamis.net.http import Request, Response
-from tamis.net.media_types import may_be_document
+from tamis.net.transfer import Done, Transfer
+from tamis.net.urls import origin_of
 from tamis.outcomes import Outcome
 
-LARGEST_HEADERS = 64 * 1024
-LARGEST_ERROR_PAGE = 256 * 1024
 OPEN_CONNECTIONS = 400
 REQUESTS_A_COOKIE_JAR = 20_000
+REMEMBERED_ORIGINS = 10_000
+RECHECK_SECONDS = 0.05
+SHORTAGE_SECONDS = 0.25
+RECOVERY_SECONDS = 10.0
 
-_ACCEPT = (
-    "Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
-    "Accept-Encoding: gzip, br, zstd, deflate",
-)
-_FAILURES = {
-    pycurl.E_OPERATION_TIMEDOUT: Outcome.TIMEOUT,
-    pycurl.E_COULDNT_RESOLVE_HOST: Outcome.NO_SUCH_HOST,
-    pycurl.E_COULDNT_RESOLVE_PROXY: Outcome.NO_CONNECTION,
-    pycurl.E_COULDNT_CONNECT: Outcome.NO_CONNECTION,
-    pycurl.E_SSL_CONNECT_ERROR: Outcome.NO_CONNECTION,
-    pycurl.E_PEER_FAILED_VERIFICATION: Outcome.BAD_CERTIFICATE,
-    pycurl.E_SSL_CACERT_BADFILE: Outcome.BAD_CERTIFICATE,
-    pycurl.E_URL_MALFORMAT: Outcome.UNREADABLE,
-    100: Outcome.HEADERS_TOO_LARGE,  # CURLE_TOO_LARGE, which pycurl does not name.
-}
+_HTTP2_ERRORS = (pycurl.E_HTTP2, 92)  # CURLE_HTTP2_STREAM, which pycurl does not name.
+_NO_FILES = "this machine, not the site, has run out of open files; raise `ulimit -n`"
 _EVENTS = {
     pycurl.POLL_IN: selectors.EVENT_READ,
     pycurl.POLL_OUT: selectors.EVENT_WRITE,
     pycurl.POLL_INOUT: selectors.EVENT_READ | selectors.EVENT_WRITE,
 }
 
-Done = Callable[[Response], None]
-
-
-class _Transfer:
-    """One libcurl handle, used for one request after another."""
-
-    request: Request
-    response: Response
-    done: Done
-
-    def __init__(self, options: dict[int, Any]) -> None:
-        self.curl = pycurl.Curl()
-        self._lines: list[bytes] = []
-        self._pieces: list[bytes] = []
-        self._room = 0
-        callbacks: dict[int, Any] = {
-            pycurl.HEADERFUNCTION: self._lines.append,
-            pycurl.WRITEFUNCTION: self._write,
-            pycurl.OPENSOCKETFUNCTION: self._open_socket,
-        }
-        for option, value in (options | callbacks).items():
-            self.curl.setopt(option, value)
-
-    def begin(self, request: Request, done: Done) -> None:
-        self.request, self.done, self.response = request, done, Response(sent_at=time.monotonic())
-        self.curl.setopt(pycurl.URL, request.url)
-        self.curl.setopt(pycurl.PROXY, request.proxy)
-        own = [line.encode() for line in request.headers]
-        names = {line.partition(":")[0].lower() for line in request.headers}
-        usual = [line for line in _ACCEPT if line.partition(":")[0].lower() not in names]
-        self.curl.setopt(pycurl.HTTPHEADER, [*usual, *own])
-
-    def end(self, code: int = 0, message: str = "") -> Response:
-        response = self.response
-        if code and sum(map(len, self._lines)) > LARGEST_HEADERS:
-            response.failure = Outcome.HEADERS_TOO_LARGE
-        elif code and not response.failure and not response.status >= 300:
-            tunnel = self.curl.getinfo(pycurl.HTTP_CONNECTCODE) >= 300
-            failure = Outcome.NO_CONNECTION if tunnel else _FAILURES.get(code, Outcome.CUT_SHORT)
-            response.failure, response.detail = failure, message
-        elif not response.status:
-            self._read_headers()
-        response.body = b"".join(self._pieces)
-        response.size += len(response.body)
-        response.seconds = self.curl.getinfo(pycurl.TOTAL_TIME)
-        # libcurl's clock starts later than ours, so count back from now to err on the late side.
-        answering = response.seconds - self.curl.getinfo(pycurl.PRETRANSFER_TIME)
-        response.sent_at = time.monotonic() - answering
-        self._lines.clear()
-        self._pieces.clear()
-        return response
-
-    def _open_socket(self, _purpose: int, address: Any) -> socket.socket | int:
-        if self.request.trusted or self.request.proxy or is_global(address.addr[0]):
-            return socket.socket(address.family, address.socktype, address.protocol)
-        self.response.failure, self.response.detail = Outcome.PRIVATE_ADDRESS, address.addr[0]
-        return pycurl.SOCKET_BAD
-
-    def _read_headers(self) -> None:
-        response, head = self.response, b"".join(self._lines)
-        if not head:
-            return
-        # An answer has come, so an address that the guard refused on the way does not matter.
-        response.failure, response.size = None, len(head)
-        final = head.rstrip().rpartition(b"\r\n\r\nHTTP/")[2]
-        status, *lines = final.decode("utf-8", "backslashreplace").replace("\r", "").split("\n")
-        response.status = int(code) if (code := status.partition(" ")[2][:3]).isdecimal() else 500
-        for line in lines:
-            name, _, value = line.partition(":")
-            name, value = name.lower(), value.strip()
-            if name in ("set-cookie", "set-cookie2"):
-                response.sets_cookie = True
-            elif name in response.headers and name != "location":
-                # Each robots line says for itself whom it addresses.
-                response.headers[name] += f", {'*: ' * (name == 'x-robots-tag')}{value}"
-            elif value:
-                response.headers[name] = value
-        self._room = self.request.limit or LARGEST_DOCUMENT
-        if len(head) > LARGEST_HEADERS:
-            response.failure = Outcome.HEADERS_TOO_LARGE
-        elif response.status >= 300:
-            self._room = LARGEST_ERROR_PAGE
-        elif not (self.request.any_type or may_be_document(response.headers)):
-            response.failure = Outcome.NOT_A_DOCUMENT
-            response.detail = response.headers["content-type"]
-
-    def _write(self, piece: bytes) -> int | None:
-        """Returning 0 makes libcurl give up."""
-        if not self.response.status:
-            self._read_headers()
-        if self.response.failure:
-            return 0
-        self._pieces.append(piece)
-        self._room -= len(piece)
-        if self._room < 0 and self.response.status < 300:
-            self.response.failure = Outcome.TOO_LARGE
-        return 0 if self._room < 0 else None
-
 
 class Fetcher:
-    """Keeps connections and a disposable cookie jar. Redirects are the caller's to follow."""
+    """Keeps connections and a disposable cookie jar. Redirects are the caller's to follow.
+
+    A request may wait for a connection, and its body for memory. The timeout counts neither.
+    """
 
     def __init__(self, user_agent: str, timeout: float) -> None:
+        self._timeout = timeout
         self._selector = selectors.DefaultSelector()
         self._watched: dict[int, int] = {}
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._on_socket)
-        self._multi.setopt(pycurl.M_MAXCONNECTS, OPEN_CONNECTIONS)
-        self._idle: list[_Transfer] = []
-        self._busy: dict[pycurl.Curl, _Transfer] = {}
+        self._allow(open_files.most_transfers())
+        self._budget = BodyBudget()
+        self._queued: deque[tuple[Request, Done]] = deque()
+        self._idle: list[Transfer] = []
+        self._busy: dict[pycurl.Curl, Transfer] = {}
+        # libcurl's clock would run through a pause, so a transfer that has paused is timed here.
+        self._paused_at: dict[Transfer, float] = {}
+        self._deadlines: dict[Transfer, float] = {}
+        self._http1_origins: dict[str, None] = {}
         self._started = 0
+        self._held_until = self._short_since = 0.0
         shared = pycurl.CurlShare()
         shared.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_COOKIE)
         self._options: dict[int, Any] = {
             pycurl.SHARE: shared,
             pycurl.COOKIEFILE: "",
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
-            pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_2TLS,
             pycurl.USERAGENT: user_agent.encode(),
-            pycurl.TIMEOUT_MS: max(1, round(timeout * 1000)),
             pycurl.NOSIGNAL: 1,
+            pycurl.PROXY: "",
             pycurl.NOPROXY: "",
             pycurl.BUFFERSIZE: 65536,
             pycurl.CAINFO: _authorities(),
+            pycurl.PROXY_CAINFO: _authorities(),
         }
 
     def __len__(self) -> int:
-        return len(self._busy)
+        return len(self._busy) + len(self._queued)
 
     def start(self, request: Request, done: Done) -> None:
         """Begin a request. `poll` calls `done` with its response."""
         if request.proxy and not request.trusted and is_plainly_private(request.url):
-            return done(Response(failure=Outcome.PRIVATE_ADDRESS, sent_at=time.monotonic()))
-        transfer = self._idle.pop() if self._idle else _Transfer(self._options)
-        self._started += 1
-        if self._started % REQUESTS_A_COOKIE_JAR == 0:
-            transfer.curl.setopt(pycurl.COOKIELIST, "ALL")
-        transfer.begin(request, done)
-        self._busy[transfer.curl] = transfer
-        self._multi.add_handle(transfer.curl)
-        return None
+            done(Response(failure=Outcome.PRIVATE_ADDRESS, sent_at=time.monotonic()))
+        else:
+            self._queued.append((request, done))
+            self._begin_queued()
 
     def get(self, request: Request) -> Response:
         """Make one request and wait for it."""
@@ -195,9 +94,17 @@ class Fetcher:
         """Have `poll` return early when another socket is ready."""
         self._register(wake.fileno(), events, data=False)
 
-    def poll(self, seconds: float) -> None:
-        """Move the transfers on, waiting at most `seconds` for something to happen."""
-        if (due := self._multi.timeout()) >= 0:
+    def poll(self, seconds: float, backlog: int = 0) -> None:
+        """Move the transfers on, waiting at most `seconds` for something to happen.
+
+        `backlog` is the bytes of earlier responses that the caller holds. Large bodies wait on it.
+        """
+        self._budget.backlog = backlog
+        self._begin_queued()
+        ended = self._resume() + self._expire()
+        if self._deadlines or self._queued:
+            seconds = min(seconds, RECHECK_SECONDS)
+        if (due := 0 if ended else self._multi.timeout()) >= 0:
             seconds = min(seconds, due / 1000)
         for key, events in self._selector.select(seconds):
             if key.data:
@@ -205,23 +112,106 @@ class Fetcher:
                 ready |= pycurl.CSELECT_OUT if events & selectors.EVENT_WRITE else 0
                 self._multi.socket_action(key.fd, ready)
         self._multi.socket_action(pycurl.SOCKET_TIMEOUT, 0)
+        for transfer in self._paused_at.keys() - self._deadlines.keys():
+            self._deadlines[transfer] = transfer.response.sent_at + self._timeout
+            transfer.curl.setopt(pycurl.TIMEOUT_MS, 0)
         _, succeeded, failed = self._multi.info_read()
-        ended = [self._end(curl) for curl in succeeded] + [self._end(*each) for each in failed]
-        for done, response in ended:
+        ended += [self._end(curl) for curl in succeeded] + [self._end(*each) for each in failed]
+        for done, response in filter(None, ended):
             done(response)
 
     def close(self) -> None:
         for curl in list(self._busy):
             self._end(curl)
+        self._queued.clear()
         self._multi.close()
         for transfer in self._idle:
             transfer.curl.close()
         self._selector.close()
 
-    def _end(self, curl: pycurl.Curl, code: int = 0, message: str = "") -> tuple[Done, Response]:
+    def _allow(self, transfers: int) -> None:
+        """At its total, libcurl closes an idle connection before it opens another."""
+        self._most_busy = transfers
+        self._multi.setopt(pycurl.M_MAXCONNECTS, min(OPEN_CONNECTIONS, transfers))
+        self._multi.setopt(pycurl.M_MAX_TOTAL_CONNECTIONS, 2 * transfers)
+
+    def _begin_queued(self) -> None:
+        if self._held_until:
+            if (now := time.monotonic()) < self._held_until:
+                return
+            if now > self._held_until + RECOVERY_SECONDS:
+                self._held_until = 0.0
+                self._allow(open_files.most_transfers())
+        while self._queued and len(self._busy) < self._most_busy:
+            request, done = self._queued.popleft()
+            if not self._idle:
+                self._idle.append(Transfer(self._options, self._budget, self._on_pause))
+            curl = (transfer := self._idle.pop()).curl
+            self._started += 1
+            if self._started % REQUESTS_A_COOKIE_JAR == 0:
+                curl.setopt(pycurl.COOKIELIST, "ALL")
+            is_http1 = bool(self._http1_origins) and origin_of(request.url) in self._http1_origins
+            transfer.begin(request, done, self._timeout, is_http1)
+            self._busy[curl] = transfer
+            self._multi.add_handle(curl)
+
+    def _on_pause(self, transfer: Transfer) -> None:
+        self._paused_at.setdefault(transfer, time.monotonic())
+
+    def _resume(self) -> list[tuple[Done, Response] | None]:
+        """Let the paused transfers go on as room is freed. Gives those that fail at once."""
+        ended = []
+        for transfer in filter(Transfer.may_resume, list(self._paused_at)):
+            self._deadlines[transfer] += time.monotonic() - self._paused_at.pop(transfer)
+            try:
+                transfer.curl.pause(pycurl.PAUSE_CONT)
+            except pycurl.error as error:
+                ended.append(self._end(transfer.curl, *error.args))
+        return ended
+
+    def _expire(self) -> list[tuple[Done, Response] | None]:
+        now, message = time.monotonic(), f"not finished after {self._timeout:g} s"
+        return [
+            self._end(transfer.curl, pycurl.E_OPERATION_TIMEDOUT, message)
+            for transfer, deadline in list(self._deadlines.items())
+            if deadline < now and transfer not in self._paused_at
+        ]
+
+    def _end(
+        self, curl: pycurl.Curl, code: int = 0, message: str = ""
+    ) -> tuple[Done, Response] | None:
+        """Gives nothing if the request is queued to be made again."""
         self._multi.remove_handle(curl)
         self._idle.append(transfer := self._busy.pop(curl))
-        return transfer.done, transfer.end(code, message)
+        self._paused_at.pop(transfer, None)
+        self._deadlines.pop(transfer, None)
+        response = transfer.end(code, message)
+        self._budget.backlog += len(response.body)
+        if code and not response.status and (transfer.lacked_files or open_files.has_run_out()):
+            response.failure, response.detail = Outcome.CUT_SHORT, _NO_FILES
+            again = self._wait_for_files()
+        else:
+            self._short_since = 0.0
+            again = code in _HTTP2_ERRORS and self._give_up_http2(transfer, response)
+        if not again:
+            return transfer.done, response
+        self._queued.appendleft((transfer.request, transfer.done))
+        return None
+
+    def _give_up_http2(self, transfer: Transfer, response: Response) -> bool:
+        if transfer.is_http1 or response.failure is not Outcome.CUT_SHORT:
+            return False
+        self._http1_origins[origin_of(transfer.request.url)] = None
+        if len(self._http1_origins) > REMEMBERED_ORIGINS:
+            del self._http1_origins[next(iter(self._http1_origins))]
+        return True
+
+    def _wait_for_files(self) -> bool:
+        """Keep fewer connections and hold the queue briefly, unless that has long been in vain."""
+        now = time.monotonic()
+        self._short_since, self._held_until = self._short_since or now, now + SHORTAGE_SECONDS
+        self._allow(max(1, len(self._busy) // 2))
+        return bool(self._busy) or now < self._short_since + self._timeout
 
     def _on_socket(self, what: int, fd: int, _multi: object, _data: object) -> None:
         if what in _EVENTS:

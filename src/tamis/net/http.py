@@ -1,16 +1,23 @@
 """A request and its response, as plain records."""
 
+import re
 import time
 from dataclasses import dataclass, field
 
 from tamis.outcomes import Outcome
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
+LONGEST_RETRY_AFTER = 3600.0
+
+_COUNT = re.compile(r"(\d{1,20}(?:\.\d+)?)\s*(?:,|$)", re.ASCII)
 
 
 @dataclass(slots=True)
 class Request:
-    """`trusted` lifts the address guard: the user named this host and port."""
+    """`trusted` lifts the address guard: the user named this host and port.
+
+    With a `limit` below a document's, the start of a longer body is wanted too, as for robots.txt.
+    """
 
     url: str
     headers: list[str] = field(default_factory=list)
@@ -22,7 +29,10 @@ class Request:
 
 @dataclass(slots=True)
 class Response:
-    """`body` is as it came, still compressed. `failure` is set when no whole answer came."""
+    """`body` is as it came, still compressed. `failure` is set when no whole answer came.
+
+    `forwards` says that a Refresh header stands for a redirect, to the `location` in `headers`.
+    """
 
     status: int = 0
     headers: dict[str, str] = field(default_factory=dict)
@@ -33,6 +43,7 @@ class Response:
     size: int = 0
     sent_at: float = 0.0
     seconds: float = 0.0
+    forwards: bool = False
 
     @property
     def outcome(self) -> Outcome:
@@ -40,7 +51,7 @@ class Response:
             return self.failure
         if self.status == 304:
             return Outcome.UNCHANGED
-        if self.status in REDIRECTS:
+        if self.status in REDIRECTS or self.forwards:
             return Outcome.REDIRECTED
         if self.status in (429, 503):
             return Outcome.SLOW_DOWN
@@ -54,18 +65,25 @@ class Response:
 
 
 def retry_after(headers: dict[str, str]) -> float:
-    """Seconds that the server asked us to wait, from a count or a date (RFC 9110, 10.2.3)."""
+    """Seconds that the server asked us to wait, from a count or a date (RFC 9110, 10.2.3).
+
+    A count of over thirty years is a Unix time, in seconds or in milliseconds.
+    """
     value = headers.get("retry-after", "").strip()
-    if value.isdecimal():
-        return float(value[:9])
-    if (until := http_date(value)) is None:
-        return 0.0
-    return max(0.0, until - (http_date(headers.get("date", "")) or time.time()))
+    if not (count := _COUNT.match(value)):
+        until = http_date(value) or 0.0
+    elif (number := float(count[1])) < 1e9:
+        return min(number, LONGEST_RETRY_AFTER)
+    else:
+        until = number / 1000 if number >= 1e12 else number
+    now = http_date(headers.get("date", "")) or time.time()
+    return min(max(0.0, until - now), LONGEST_RETRY_AFTER)
 
 
 def http_date(value: str) -> float | None:
     from email.utils import mktime_tz, parsedate_tz
 
+    value = re.sub(r"(?<=GMT),.*", "", value)  # A proxy may have joined two dates.
     try:
         return mktime_tz(parsed) if (parsed := parsedate_tz(value)) else None
     except (ValueError, OverflowError):
