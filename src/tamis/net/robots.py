@@ -1,12 +1,15 @@
 """robots.txt by RFC 9309, and the robots directives of a page."""
 
 import codecs
+import math
 import re
 import string
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import quote
-
-from protego import Protego
 
 from tamis.net.content_encoding import decode_start
 
@@ -16,38 +19,125 @@ ROBOTS_REDIRECTS = 5
 CACHE_SECONDS = 86_400
 LONGEST_DIRECTIVES = 4096
 
-_VALUED = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_AGENT_LINE = re.compile(r"(?i)user[ -]?agent[ :]+(\*|[a-z_-]*)")
-_HIGH_OCTET = re.compile(r"(?i)%([89a-f][0-9a-f])")
-_ADDRESSEE = re.compile(r"\s*([a-z][\w-]*|\*)\s*:")
+# Common misspellings and a missing colon are forgiven, as RFC 9309 allows.
+_RECORD = re.compile(
+    r"(?i)(?:(?P<agent>user[ -]?agent)|(?P<allow>allow)|(?P<disallow>diss?all?[oa]w|diasllow)"
+    r"|(?P<delay>crawl[ -]delay)|(?P<sitemap>site-?maps?)|(?P<signal>content-signals?))"
+    r"(?: ?:| |$) ?"
+)
+_PRODUCT = re.compile(r"\*|[a-z_-]*")
+_NO_TRAINING = re.compile(r"(?i)\bai-train ?= ?no\b")
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
+_VALUED = re.compile(r"(?:unavailable_after|max-[\w-]+)\s*:\s*[^\s,;]*")
+# A colon that is before a number belongs to a time or to a value.
+_ADDRESSEE = re.compile(r"([^:]*):(?!\s*-?\d+\b)")
+
+
+@dataclass
+class _Group:
+    agents: set[str] = field(default_factory=set)
+    rules: list[tuple[str, bool]] = field(default_factory=list)
+    opt_out: bool = False
 
 
 class Robots:
-    """What one origin allows Tamis to do."""
+    """What one origin allows Tamis to do. `opt_out` is a Content-Signal of `ai-train=no`."""
 
     def __init__(self, text: str) -> None:
-        lines = (_plain_line(" ".join(line.split())) for line in text.splitlines())
-        self._rules = Protego.parse("\n".join(lines)) if text.strip() else None
-        self.delay = (self._rules and self._rules.crawl_delay(TOKEN)) or 0.0
-        self.sitemaps = list(self._rules.sitemaps) if self._rules else []
+        self.sitemaps: list[str] = []
+        self._delays: dict[str, float] = {}
+        preamble, *groups = self._groups(text)
+        agent = TOKEN if any(TOKEN in group.agents for group in groups) else "*"
+        ours = [group for group in groups if agent in group.agents]
+        self.delay = self._delays.get(agent, 0.0)
+        self.opt_out = any(group.opt_out for group in (preamble, *ours))
+        rules = {rule for group in ours for each in group.rules for rule in _rules(*each)}
+        # The longest match wins, and Allow wins a tie.
+        self._rules = sorted(rules, key=lambda rule: (rule.length, rule.allows), reverse=True)
+        self._starts = tuple({rule.pieces[0] for rule in rules})
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(_by_octets(url), TOKEN)
+        if not self._rules:
+            return True
+        path = _comparable("/" + "".join(url.partition("#")[0].split("/", 3)[3:]))
+        if path.startswith(self._starts) and path != "/robots.txt":
+            for rule in self._rules:
+                if path.startswith(rule.pieces[0]) and rule.matches(path):
+                    return rule.allows
+        return True
+
+    def _groups(self, text: str) -> list[_Group]:
+        """The lines before any User-agent, then each group. Only a rule ends a list of agents.
+
+        So does a Crawl-delay before a blank line, which its author meant as a group of its own.
+        """
+        groups, is_closed, has_delay = [group := _Group()], True, False
+        for line in text.splitlines():
+            is_closed |= has_delay and not line.strip()
+            if not (record := _RECORD.match(line := " ".join(line.partition("#")[0].split()))):
+                continue
+            kind, value = record.lastgroup, line[record.end() :]
+            if kind == "agent":
+                if is_closed:
+                    groups.append(group := _Group())
+                is_closed = has_delay = False
+                group.agents |= {TOKEN, "*"} & set(_PRODUCT.findall(value.lower())[:1])
+            elif kind == "sitemap":
+                self.sitemaps += [value] * bool(value)
+            elif kind == "signal":
+                group.opt_out |= bool(_NO_TRAINING.search(value))
+            elif kind == "delay":
+                has_delay = True
+                with suppress(ValueError):
+                    if 0 <= (delay := float(value)) < math.inf:
+                        self._delays |= dict.fromkeys(group.agents, delay)
+            else:
+                is_closed = True
+                group.rules += [(value, kind == "allow")] * bool(value)
+        return groups
 
 
-def _plain_line(line: str) -> str:
-    """A group is ours by its whole product token. Protego would take "tam", and not "tamis/1"."""
-    if not (match := _AGENT_LINE.match(line)):
-        return line if line[:4].lower() == "site" else _by_octets(line)
-    return f"User-agent: {match[1] if match[1].lower() in (TOKEN, '*') else 'other'}"
+class _Rule(NamedTuple):
+    """`pieces` are what stands between a pattern's stars, and `is_anchored` is its final "$"."""
+
+    pieces: tuple[str, ...]
+    is_anchored: bool
+    allows: bool
+
+    @property
+    def length(self) -> int:
+        return len("*".join(self.pieces)) + self.is_anchored
+
+    def matches(self, path: str) -> bool:
+        """For a path that starts with the first piece. A regular expression could backtrack."""
+        end = len(self.pieces[0])
+        for piece in self.pieces[1:]:
+            if (found := path.find(piece, end)) < 0:
+                return False
+            end = found + len(piece)
+        if not self.is_anchored or end == len(path):
+            return True
+        return len(self.pieces) > 1 and path.endswith(self.pieces[-1])
 
 
-def _by_octets(text: str) -> str:
-    """Protego reads escapes as UTF-8, so all windows-1256 paths look alike. This hides them."""
+def _rules(pattern: str, allows: bool) -> Iterator[_Rule]:
+    """To allow a folder's index.html is to allow the folder's own address."""
+    pieces = tuple(map(_comparable, pattern.removesuffix("$").split("*")))
+    yield _Rule(pieces, pattern.endswith("$"), allows)
+    if allows and pattern.endswith("/index.html"):
+        yield from _rules(pattern.removesuffix("index.html") + "$", allows)
+
+
+def _comparable(text: str) -> str:
+    """One spelling for a path: escapes for "/", "%" and octets beyond ASCII, and for no other."""
     if text.isascii() and "%" not in text:
         return text
-    escaped = quote(text, string.printable, errors="replace")
-    return _HIGH_OCTET.sub(lambda octet: f"%25{octet[1].upper()}", escaped)
+    return _ESCAPE.sub(_octet, quote(text, string.printable, errors="replace"))
+
+
+def _octet(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16))
+    return escape[0].upper() if character in "/%" or not character.isascii() else character
 
 
 @lru_cache(maxsize=256)
@@ -58,19 +148,21 @@ def parse_robots(text: str) -> Robots:
 
 def robots_text(body: bytes, content_encoding: str = "") -> str:
     """The whole lines within the size limit: half of "Allow: /public" would allow too much."""
-    body = decode_start(body, content_encoding, LARGEST_ROBOTS)
+    was_cut = len(body) > LARGEST_ROBOTS
+    body = decode_start(body, content_encoding, LARGEST_ROBOTS, may_be_cut=was_cut)
     is_wide = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = body[:LARGEST_ROBOTS].decode("utf-16" if is_wide else "utf-8-sig", "replace")
-    return text if len(body) <= LARGEST_ROBOTS else text[: max(map(text.rfind, "\r\n")) + 1]
+    is_whole = not was_cut and len(body) <= LARGEST_ROBOTS
+    return text if is_whole else text[: max(map(text.rfind, "\r\n")) + 1]
 
 
 def directives(value: str) -> set[str]:
     """The directives for Tamis in a robots meta tag or an X-Robots-Tag header."""
     found: set[str] = set()
     agent = "*"
-    for part in re.split("[,;]", value[:LONGEST_DIRECTIVES].lower()):
-        while (named := _ADDRESSEE.match(part)) and named[1] not in _VALUED:
-            agent, part = named[1], part[named.end() :]
-        if agent in (TOKEN, "*") and not named:
+    for part in re.split("[,;]", _VALUED.sub(" ", value[:LONGEST_DIRECTIVES].lower())):
+        while named := _ADDRESSEE.match(part):
+            agent, part = named[1].partition("/")[0].strip(), part[named.end() :]
+        if agent in (TOKEN, "*"):
             found.update(part.split())
     return found | {"noindex", "nofollow"} if "none" in found else found
