@@ -4,8 +4,10 @@ import gzip
 import hashlib
 import re
 import uuid
+import zlib
 from base64 import b32encode
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain, starmap
 from pathlib import Path
@@ -13,6 +15,7 @@ from time import time
 
 from tamis import __version__
 from tamis.files import atomically
+from tamis.net.content_encoding import LARGEST_DOCUMENT, decode_start
 from tamis.store.reader import Body
 
 SUFFIXES = (".warc", ".warc.gz")
@@ -36,6 +39,7 @@ def write_warc(responses: Iterable[tuple[str, float, Body]], path: Path) -> None
 
 
 def _page_record(url: str, fetched_at: float, body: Body) -> bytes:
+    body = _portable(body)
     fields = {"WARC-Target-URI": url, "WARC-Payload-Digest": _digest(body.raw)}
     if url.startswith("file:") and "content-encoding" not in body.headers:
         fields["Content-Type"] = body.headers.get("content-type", "application/octet-stream")
@@ -44,6 +48,19 @@ def _page_record(url: str, fetched_at: float, body: Body) -> bytes:
     head = b"HTTP/1.1 200 OK\r\n" + _lines(headers | {"content-length": str(len(body.raw))})
     fields["Content-Type"] = "application/http;msgtype=response"
     return _record("response", fetched_at, fields, head + b"\r\n" + body.raw)
+
+
+def _portable(body: Body) -> Body:
+    """The only coding that every reader of WARC undoes is gzip, in a single member."""
+    if not (coding := body.headers.get("content-encoding")):
+        return body
+    if coding == "gzip":
+        with suppress(zlib.error):
+            (inflater := zlib.decompressobj(31)).decompress(body.raw, LARGEST_DOCUMENT + 1)
+            if inflater.eof and not inflater.unused_data:
+                return body
+    headers = {name: value for name, value in body.headers.items() if name != "content-encoding"}
+    return Body(headers, decode_start(body.raw, coding, LARGEST_DOCUMENT))
 
 
 def _record(kind: str, at: float, fields: dict[str, str], block: bytes) -> bytes:

@@ -1,8 +1,12 @@
-"""The files that hold many documents: WARC and JSON Lines."""
+"""The files that hold many documents: WARC, ARC, WACZ and JSON Lines."""
 
+import gzip
+import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from html import escape
 from io import BufferedIOBase
 from typing import TYPE_CHECKING, Any
@@ -10,10 +14,9 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from tamis.errors import UsageError
+from tamis.inputs.captures import LARGEST_CAPTURE, captured_resource, captured_response
 from tamis.inputs.items import Item
-from tamis.net.content_encoding import LARGEST_DOCUMENT
-from tamis.net.http import Response
-from tamis.net.media_types import may_be_document
+from tamis.net.content_encoding import GZIP_MAGIC, LARGEST_DOCUMENT
 from tamis.net.urls import LONGEST_URL, normalize
 from tamis.outcomes import Outcome
 from tamis.times import moment
@@ -21,52 +24,88 @@ from tamis.times import moment
 if TYPE_CHECKING:
     from fastwarc.warc import WarcRecord
 
-LARGEST_HEADERS = 64 * 1024
+WARC_MAGIC, ARC_MAGIC = b"WARC/", b"filedesc://"
+BROKEN_FILE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
 _FILE_ADDRESS = re.compile(r"file:///[\w%/.~:#+,=@-]*", re.ASCII)
+_PAGE_RECORDS = ("response", "resource", "conversion", "revisit")
+# An address, which may hold spaces, an IP address, a date, a media type, and last a length.
+_ARC_RECORD = re.compile(r"(?>(\w+:.+?) \S+ (\d{8})(\d{4,6})\d* )(\S*)(?: .*)? (\d{1,15})\s*")
 
 
-def warc_items(file: Any, source: Item) -> Iterator[Item]:
+def web_archive_items(file: Any, source: Item) -> Iterator[Item]:
+    """WARC or ARC, by its first bytes, since either is found under the other's suffix."""
+    start = file.peek(1024)[:1024]
+    if start.startswith(ARC_MAGIC):
+        return _arc_items(file, source)
+    if start and WARC_MAGIC not in start and not start.startswith(GZIP_MAGIC):
+        raise OSError("it is neither WARC nor ARC")
+    return _warc_items(file, source)
+
+
+def _warc_items(file: Any, source: Item) -> Iterator[Item]:
     from fastwarc.warc import ArchiveIterator
 
-    for record in ArchiveIterator(file, parse_http=False):
+    for record in ArchiveIterator(file, parse_http=False, quirks_mode=True):
         field = record.headers.get
         url = _address((field("WARC-Target-URI") or "").strip("<>"))  # WARC 1.0 has the brackets.
         if field("Content-Length") is None:
             yield source.failed(Outcome.CUT_SHORT)
-        elif url and field("WARC-Type") in ("response", "resource", "conversion"):
+        elif url and field("WARC-Type") in _PAGE_RECORDS:
             item = Item(url, url, _moment(field("WARC-Date"), source.captured_at))
-            yield _warc_item(record, item).within_limit()
+            yield _warc_item(record, item)
 
 
 def _warc_item(record: "WarcRecord", item: Item) -> Item:
-    if record.content_length > LARGEST_DOCUMENT + LARGEST_HEADERS:
+    if record.headers.get("WARC-Type") == "revisit":
+        return item.failed(Outcome.UNCHANGED, "a revisit, which has no body of its own")
+    if record.content_length > LARGEST_CAPTURE:
         return item.failed(Outcome.TOO_LARGE)
-    item.body = record.reader.read(record.content_length)
-    if len(item.body) < record.content_length or "WARC-Truncated" in record.headers:
+    block = record.reader.read(record.content_length)
+    is_part = "WARC-Truncated" in record.headers or "WARC-Segment-Number" in record.headers
+    if is_part or len(block) < record.content_length:
         return item.failed(Outcome.CUT_SHORT)
-    item.headers = {"content-type": record.headers.get("Content-Type") or ""}
     if record.is_http:
-        try:
-            record.set_bytes_content(item.body)
-            record.parse_http(max_header_len=LARGEST_HEADERS)
-            item.body = record.reader.read(LARGEST_DOCUMENT + 1)
-        except OSError as error:
-            return item.failed(Outcome.UNREADABLE, str(error))
-        status = record.http_headers.status_code or 0
-        outcome = Outcome.CUT_SHORT if status == 206 else Response(status).outcome
-        if outcome is not Outcome.STORED:
-            return item.failed(outcome, f"HTTP {status}")
-        item.headers = _without_cookies(record.http_headers.items())
-    return item if may_be_document(item.headers) else item.failed(Outcome.NOT_A_DOCUMENT)
+        return captured_response(item, block)
+    return captured_resource(item, block, record.headers.get("Content-Type") or "")
 
 
-def _without_cookies(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    headers: dict[str, str] = {}
-    for name, value in ((name.lower(), value) for name, value in pairs):
-        if "cookie" not in name:
-            headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    return headers
+def _arc_items(file: BufferedIOBase, source: Item) -> Iterator[Item]:
+    """Lines that begin no record are passed over, since old writers often miscounted a length."""
+    is_lost = False
+    for line in iter(lambda: file.readline(2 * LONGEST_URL), b""):
+        if not (record := _ARC_RECORD.fullmatch(line.decode(errors="replace"))):
+            if line.strip() and not is_lost:
+                is_lost = True
+                yield source.failed(Outcome.UNREADABLE, "a broken ARC record")
+            continue
+        given, day, clock, content_type, length = record.groups()
+        if not (url := _address(given)) or int(length) > LARGEST_CAPTURE:
+            file.seek(int(length), os.SEEK_CUR)
+            is_lost = line.startswith(ARC_MAGIC)  # Writers disagree on the first record's length.
+            yield from [Item(url, url).failed(Outcome.TOO_LARGE)] if url else []
+            continue
+        item, is_lost = Item(url, url, _moment(f"{day}T{clock}Z", source.captured_at)), False
+        if len(block := file.read(int(length))) < int(length):
+            yield item.failed(Outcome.CUT_SHORT)
+        elif block.startswith(b"HTTP/"):
+            yield captured_response(item, block)
+        else:
+            yield captured_resource(item, block, content_type)
+
+
+def wacz_items(file: Any, source: Item) -> Iterator[Item]:
+    """A WACZ is a ZIP file with WARC files in `archive/`. A broken one costs only itself."""
+    with zipfile.ZipFile(file) as package:
+        for name in sorted(package.namelist()):
+            if not name.lower().removesuffix(".gz").endswith((".warc", ".arc")):
+                continue
+            try:
+                unpacked = gzip.open if name.lower().endswith(".gz") else nullcontext
+                with package.open(name) as member, unpacked(member) as archive:
+                    yield from web_archive_items(archive, source)
+            except (*BROKEN_FILE, RuntimeError) as error:  # The last is for a password or a method.
+                yield source.failed(Outcome.UNREADABLE, f"{name!a}: {error}")
 
 
 def json_items(file: BufferedIOBase, source: Item) -> Iterator[Item]:

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import zlib
 from collections.abc import Iterator, Sequence
 from io import BufferedIOBase
 from pathlib import Path
@@ -10,16 +9,21 @@ from pathlib import Path
 from tamis.content.document import Document
 from tamis.content.formats import format_of
 from tamis.errors import UsageError
-from tamis.inputs.archives import json_items, warc_items
+from tamis.inputs.archives import (
+    ARC_MAGIC,
+    BROKEN_FILE,
+    WARC_MAGIC,
+    json_items,
+    wacz_items,
+    web_archive_items,
+)
 from tamis.inputs.items import Item
 from tamis.net.content_encoding import LARGEST_DOCUMENT, UnreadableError
 from tamis.net.media_types import TYPES_BY_SUFFIX
 from tamis.outcomes import Outcome
 
-ARCHIVES = (".warc", ".wet", ".jsonl", ".ndjson")
+ARCHIVES = (".warc", ".wet", ".arc", ".wacz", ".jsonl", ".ndjson")
 HEAD_BYTES = 2**16
-
-_BROKEN = (OSError, EOFError, zlib.error)
 
 
 def read_file(path: Path) -> Document:
@@ -68,7 +72,7 @@ def read_items(paths: Sequence[Path], leave_out: Path | None = None) -> Iterator
                 for item in _items_of(name, source):
                     count += 1
                     yield item
-            except _BROKEN as error:
+            except BROKEN_FILE as error:
                 why = getattr(error, "strerror", None) or str(error)
                 if name == str(path) and not count:
                     raise UsageError(f"Cannot read {path}: {why}.") from error
@@ -87,10 +91,14 @@ def _items_of(name: str, source: Item) -> Iterator[Item]:
     with (gzip.open if name.lower().endswith(".gz") else open)(name, "rb") as file:
         source.captured_at = os.fstat(file.fileno()).st_mtime
         match _kind(name):
-            case ".warc" | ".wet":
-                yield from warc_items(file, source)
+            case ".warc" | ".wet" | ".arc":
+                yield from web_archive_items(file, source)
+            case ".wacz":
+                yield from wacz_items(file, source)
             case ".jsonl" | ".ndjson":
                 yield from json_items(file, source)
+            case _ if file.peek(HEAD_BYTES).startswith((WARC_MAGIC + b"1.", ARC_MAGIC)):
+                yield from web_archive_items(file, source)
             case kind:
                 yield _file_item(
                     file, source, TYPES_BY_SUFFIX.get(kind, "application/octet-stream")
