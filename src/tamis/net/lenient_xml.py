@@ -11,6 +11,8 @@ from xml.parsers import expat
 FIRST_CHUNK, LARGEST_CHUNK = 2**10, 2**20
 # A fault makes the parser read some bytes again. This bounds the time that a broken file takes.
 MOST_BYTES_PARSED = 256 * 2**20
+# A longer tag or comment counts as a fault: expat would take twenty times its size to hold it.
+LONGEST_TOKEN = 3 * 2**20
 
 # The parser never sees "&", so that a bare one is no fault and a declared entity is plain text.
 _AMPERSAND = "\x7f"
@@ -92,6 +94,9 @@ def _until_fault(data: bytearray, start: int, handler: Handler) -> tuple[int | N
         while end < len(data):
             chunk, end, size = data[end : end + size], end + size, min(2 * size, LARGEST_CHUNK)
             parser.Parse(chunk)
+            reached = start + max(0, parser.CurrentByteIndex - len(_ROOT))
+            if end - reached > LONGEST_TOKEN:
+                return reached, end
         parser.Parse(b"</_>", True)
     except expat.ExpatError:
         parser.buffer_text = False  # This hands over the text before the fault.

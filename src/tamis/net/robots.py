@@ -54,16 +54,17 @@ class Robots:
         rules = {rule for group in ours for each in group.rules for rule in _rules(*each)}
         # The longest match wins, and Allow wins a tie.
         self._rules = sorted(rules, key=lambda rule: (rule.length, rule.allows), reverse=True)
-        self._starts = tuple({rule.pieces[0] for rule in rules})
+        # One test of all the prefixes spares most paths every rule that has no star.
+        self._prefixes = tuple(rule.pieces[0] for rule in rules if len(rule.pieces) == 1)
+        self._starred = [rule for rule in self._rules if len(rule.pieces) > 1]
 
     def allows(self, url: str) -> bool:
         if not self._rules:
             return True
         path = _comparable("/" + "".join(url.partition("#")[0].split("/", 3)[3:]))
-        if path.startswith(self._starts) and path != "/robots.txt":
-            for rule in self._rules:
-                if path.startswith(rule.pieces[0]) and rule.matches(path):
-                    return rule.allows
+        for rule in self._rules if path.startswith(self._prefixes) else self._starred:
+            if path.startswith(rule.pieces[0]) and rule.matches(path):
+                return rule.allows or path == "/robots.txt"
         return True
 
     def _groups(self, text: str) -> list[_Group]:
