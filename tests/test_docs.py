@@ -188,7 +188,7 @@ def test_the_methods_are_listed():
         for row in rows(section("python.md#methods"))
         for call in code(row[0])
     }
-    assert listed == {name for name in vars(Collection) if not name.startswith("_")}
+    assert listed == {name for name in dir(Collection) if not name.startswith("_")}
 
 
 def test_the_extras_and_variables_are_listed():

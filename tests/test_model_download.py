@@ -101,8 +101,9 @@ def test_a_proxys_own_page_is_not_taken_for_the_model(direct, serve):
     assert downloaded(proxy.url) == FILES
 
 
-def test_a_failure_does_not_show_the_password(direct, caplog):
-    assert not load_embeddings(None, proxy="http://me:secret@127.0.0.1:no-port")
+def test_a_failure_does_not_show_the_password(direct, serve, caplog):
+    refusing = serve({"*": Reply(status=407)})
+    assert not load_embeddings(None, proxy=refusing.url.replace("//", "//me:a#secret@"))
     assert "through the proxy" in caplog.text and "secret" not in caplog.text
 
 

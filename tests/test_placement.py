@@ -16,9 +16,9 @@ from tamis.workers.placement import (
     Assignment,
     Placement,
     WorkerStats,
-    forgive,
     observe,
     priorities,
+    reconsider_idle,
     weights_of,
 )
 
@@ -155,15 +155,15 @@ def test_a_worker_that_was_slow_once_is_tried_again():
     quick, written_off = WorkerStats(queued=3), WorkerStats(timed=1, seconds_a_task=0.1)
     assert places(Assignment(), [quick, written_off], 1) == [quick]
     for _ in range(10):
-        forgive([quick, written_off])
+        reconsider_idle([quick, written_off])
     assert places(Assignment(), [quick, written_off], 1) == [written_off]
 
 
-@pytest.mark.parametrize("workers", [2, 40])
-def test_new_sites_are_spread_by_speed(workers):
-    workers = [WorkerStats(seconds_a_task=0.003 if n % 2 else 0.001) for n in range(workers)]
+@pytest.mark.parametrize("count", [2, 40])
+def test_new_sites_are_spread_by_speed(count):
+    workers = [WorkerStats(seconds_a_task=0.003 if n % 2 else 0.001) for n in range(count)]
     placement, sites = Placement(weights_of()), Counter()
-    for _ in range(50 * workers):
+    for _ in range(50 * count):
         stats = placement.place(Assignment(), workers)
         stats.queued += 1
         sites[stats.seconds_a_task] += 1

@@ -9,6 +9,7 @@ import click
 from tamis.cli.output import counted, emit, json_lines, safe, say, show, table
 from tamis.cli.parameters import filters, on_collection, plot_option
 from tamis.collection import Collection
+from tamis.net.urls import readable
 
 if TYPE_CHECKING:
     from tamis.labels.evaluate import Evaluation
@@ -57,8 +58,6 @@ def clusters(collection: Collection, as_json: bool, **options: Any) -> None:
     groups = collection.clusters(**options)
     if as_json:
         return json_lines(groups)
-    from tamis.net.urls import readable
-
     noun = "site" if options["sites"] else "page"
     for group in groups:
         size = counted(group.size, noun)

@@ -9,6 +9,7 @@ from tamis.cli.output import emit, json_lines, safe, say, show
 from tamis.cli.parameters import filters, on_collection
 from tamis.collection import Collection
 from tamis.errors import UsageError
+from tamis.net.urls import readable
 
 if TYPE_CHECKING:
     from tamis.search.command import Hit
@@ -24,8 +25,6 @@ def search(collection: Collection, query: tuple[str, ...], as_json: bool, **opti
     hits = collection.search(" ".join(query), **options)
     if as_json:
         return json_lines(hits)
-    from tamis.net.urls import readable
-
     for hit in hits:
         click.secho(safe(hit.title or "(no title)"), bold=True)
         click.secho(
@@ -84,8 +83,6 @@ def why(collection: Collection, as_json: bool, url: str) -> None:
     found = collection.why(url)
     if as_json:
         return json_lines([found])
-    from tamis.net.urls import readable
-
     best = sorted(found.scores.items(), key=lambda pair: -pair[1])[:5]
     details = {
         "scores": [f"{name} {score:g}" for name, score in best],

@@ -15,6 +15,7 @@ from tamis.cli.parameters import filters, on_collection, options_of
 from tamis.cli.progress import command_for, counts, live_line
 from tamis.collection import Collection
 from tamis.errors import UsageError
+from tamis.export.tables import write_records
 from tamis.options import CategorizeOptions, WorkOptions, declared
 from tamis.store.filters import Filters
 from tamis.times import moment
@@ -82,7 +83,6 @@ def _print_pages(
 
 
 def _export_pending(collection: Collection, output: str | None, is_lines: bool) -> None:
-    from tamis.export.tables import write_records
     from tamis.reports.pending import Pending
 
     if output is None:

@@ -1,5 +1,6 @@
 """The form database. Forms are read from the stored bodies when first asked for, then saved."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,13 +10,15 @@ from typing import Any
 
 import orjson
 
-from tamis.deepweb.forms import FormField, forms_in
+from tamis.deepweb.forms import Form, FormField, forms_in
+from tamis.deepweb.identity import DistinctForms
 from tamis.errors import TamisError
-from tamis.net.urls import normalize
+from tamis.export.tables import write_records
 from tamis.store import database
 from tamis.store.bodies import save_forms
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
+from tamis.store.reader import body_of
 
 _PAGES = """
     SELECT p.id, p.url, p.site, p.version, f.forms
@@ -25,16 +28,14 @@ _PAGES = """
 
 
 @dataclass(frozen=True)
-class FoundForm:
+class _OnPage:
+    url: str
+
+
+@dataclass(frozen=True)
+class FoundForm(Form, _OnPage):  # In this order, `url` is the first field.
     """`url` is the first page that holds it, and `topic` is its site's."""
 
-    url: str
-    index: int
-    kind: str
-    action: str
-    method: str
-    fields: tuple[FormField, ...]
-    structured: bool
     site: str
     topic: str | None
 
@@ -43,8 +44,6 @@ def catalogue(
     folder: Path, everything: bool, structured: bool, output: Path | None
 ) -> Iterator[FoundForm]:
     if output:
-        from tamis.export.tables import write_records
-
         write_records(_forms(folder, everything, structured), FoundForm, output)
     return _forms(folder, everything, structured)
 
@@ -52,33 +51,22 @@ def catalogue(
 def _forms(folder: Path, everything: bool, structured: bool) -> Iterator[FoundForm]:
     with database.reading(folder) as db:
         has_topics, topics = bool(Focus.load(db).topics), site_topics(db)
-        seen: set[tuple[object, ...]] = set()
+        seen = defaultdict[str, DistinctForms](DistinctForms)
         for rows in db.chunks(_PAGES, size=200):
             wanted = [row for row in rows if everything or not has_topics or row["site"] in topics]
             for row, forms in zip(wanted, _read(db, wanted), strict=True):
-                for parts in forms:
-                    parts["fields"] = tuple(
-                        FormField(**f | {"options": tuple(f["options"])}) for f in parts["fields"]
-                    )
-                    form = FoundForm(
-                        row["url"], **parts, site=row["site"], topic=topics.get(row["site"])
-                    )
-                    if structured and not form.structured:
+                url, site = row["url"], row["site"]
+                for form in forms:
+                    if structured and not form["structured"]:
                         continue
-                    if everything or (form.kind == "search" and _is_first(form, seen)):
-                        yield form
+                    if everything or (form["kind"] == "search" and seen[site].add(form, url)):
+                        yield _found(form, url, site, topics.get(site))
 
 
-def _is_first(form: FoundForm, seen: set[tuple[object, ...]]) -> bool:
-    """A box that submits to its own page is the same box on every page of its site."""
-    action, page = normalize(form.action) or form.action, form.url
-    if form.method == "GET":  # The fields take the place of the action's own query.
-        action, page = action.partition("?")[0], page.partition("?")[0]
-    names = frozenset(field.name for field in form.fields if field.type != "hidden")
-    identity = (form.site, "" if action == page else action, names)
-    is_first = identity not in seen and (form.site, action, names) not in seen
-    seen.update((identity, (form.site, action, names)))
-    return is_first
+def _found(form: dict[str, Any], url: str, site: str, topic: str | None) -> FoundForm:
+    fields = tuple(FormField(**f | {"options": tuple(f["options"])}) for f in form["fields"])
+    parts: dict[str, Any] = form | {"fields": fields}
+    return FoundForm(url, **parts, site=site, topic=topic)
 
 
 def site_topics(db: Database) -> dict[str, str]:
@@ -97,14 +85,12 @@ def site_topics(db: Database) -> dict[str, str]:
 def _read(db: Database, rows: list[Row]) -> list[list[dict[str, Any]]]:
     fresh = {row["version"]: _extract(db, row) for row in rows if row["forms"] is None}
     if fresh:
-        # Remembering is only a saving: a crawl may be writing, or the folder may be read-only.
+        # Saving them only saves time: a crawl may be writing, or the folder may be read-only.
         with suppress(TamisError), database.writing(db.folder, wait=0) as writer:
             save_forms(writer, fresh)
     return [orjson.loads(row["forms"] or fresh[row["version"]]) for row in rows]
 
 
 def _extract(db: Database, row: Row) -> str:
-    from tamis.store.reader import body_of
-
     body = body_of(db, row["version"])
     return as_json(forms_in(body.decoded(), row["url"], body.headers) if body else [])

@@ -11,6 +11,7 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints, load_arrays, save_arrays, sigmoid
 from tamis.content.links import Links
+from tamis.deepweb.identity import DistinctForms
 from tamis.deepweb.site_classifiers import CLASSIFIERS
 from tamis.deepweb.trails import BUCKETS, CUES, Trails, cues_of
 from tamis.engine.lease import Lease
@@ -46,7 +47,7 @@ class SiteRecord:
     dry: float = 0
     need: float = 1
     votes: float = 0
-    forms: set[str] = field(default_factory=set)
+    forms: DistinctForms = field(default_factory=DistinctForms)
     cites: set[int] = field(default_factory=set)
 
     @property
@@ -250,9 +251,7 @@ class FormScorer(LinkScorer):
         """Whether the page has a search form that its site has not shown before."""
         known = len(site.forms)
         for form in (source.page and source.page.forms) or ():
-            identity = str(sorted(field["name"] for field in form["fields"]))
-            if form["kind"] == "search" and identity not in site.forms:
-                site.forms.add(identity)
+            if form["kind"] == "search" and site.forms.add(form, url):
                 site.need *= AFTER_A_QUERY_FORM if form["structured"] else AFTER_A_BOX
         if len(site.forms) > known == 0:
             self.leads.append(site_of(url))

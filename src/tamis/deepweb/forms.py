@@ -40,7 +40,7 @@ class FormField:
     options: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Form:
     """`structured` marks a search form with several query controls rather than a single box."""
 

@@ -1,17 +1,14 @@
 """`tamis demo`: a crawl of the bundled web, and a refresh after two of its pages have changed."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from tamis.base_collection import BaseCollection
 from tamis.demo.web import build, serving
 from tamis.engine.report import Report
 from tamis.errors import TamisError
 from tamis.store import database
 from tamis.store.seeds import seed_urls
 from tamis.topics.embeddings import NO_MODEL
-
-if TYPE_CHECKING:
-    from tamis.collection import Collection
 
 SEED = "http://directory.test/"
 TOPICS = (
@@ -21,8 +18,8 @@ TOPICS = (
 )
 
 
-def crawl_demo(collection: "Collection", progress: Callable[[Report], None] | None) -> Report:
-    """It does without the word model, which may need a download."""
+def crawl_demo(collection: BaseCollection, progress: Callable[[Report], None] | None) -> Report:
+    """The demo uses no word model, since that may need a download."""
     if database.exists(collection.folder):
         with database.reading(collection.folder) as db:
             seeds = seed_urls(db)

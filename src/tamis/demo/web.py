@@ -47,7 +47,7 @@ def _page(title: str, body: str, links: list[Link]) -> str:
 def serving(pages: dict[str, str]) -> Iterator[str]:
     """Yields the proxy's address. It answers from `pages` alone, and forwards nothing."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class DemoHandler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             body = pages.get(self.path, "").encode()
             tag = f'"{crc32(body):x}"'
@@ -61,7 +61,7 @@ def serving(pages: dict[str, str]) -> Iterator[str]:
         def log_message(self, format: str, *args: object) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), DemoHandler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

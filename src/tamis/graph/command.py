@@ -90,7 +90,7 @@ class Ranking:
 
 def rank(
     folder: Path,
-    question: RankQuery,
+    query: RankQuery,
     plot: str | Path | None = None,
     plot_degrees: str | Path | None = None,
     graph: str | Path | None = None,
@@ -99,16 +99,16 @@ def rank(
     if graph:
         check_graph_path(Path(graph))
     with database.reading(folder) as db:
-        web = load_graph(db, question.filters, question.pages, question.all)
+        web = load_graph(db, query.filters, query.pages, query.all)
         measures = _measures(web)
         bands = np.digitize(web.links, list(BANDS.values())) - 1
-        rows = _rows(web, measures, _best(measures, bands, question), question.pages)
+        rows = _rows(web, measures, _best(measures, bands, query), query.pages)
         if graph:
             export_graph(Path(graph), web, measures)
     if plot:
-        _plot_top(Path(plot), rows[:MOST_BARS], question)
+        _plot_top(Path(plot), rows[:MOST_BARS], query)
     if plot_degrees:
-        _plot_degrees(Path(plot_degrees), web, question)
+        _plot_degrees(Path(plot_degrees), web, query)
     sizes = np.bincount(bands, minlength=len(BANDS)).tolist()
     return Ranking(rows, dict(zip(BANDS, sizes, strict=True)))
 
@@ -120,16 +120,16 @@ def _measures(web: Graph) -> Measures:
     return {name: values.round(15) for name, values in zip(MEASURES, scores, strict=True)}
 
 
-def _best(measures: Measures, bands: Ints, question: RankQuery) -> list[int]:
+def _best(measures: Measures, bands: Ints, query: RankQuery) -> list[int]:
     """Ties go to the node with more citations, then more links, then the lower number."""
     numbers = np.arange(len(bands))
-    if question.band:
-        numbers = numbers[bands == list(BANDS).index(question.band)]
-    if question.top and question.top < len(numbers):
-        scores = measures[question.by][numbers]
-        numbers = numbers[scores >= np.partition(scores, -question.top)[-question.top]]
-    order = np.lexsort([-measures[name][numbers] for name in ("links", "citations", question.by)])
-    best: list[int] = numbers[order[: question.top or None]].tolist()
+    if query.band:
+        numbers = numbers[bands == list(BANDS).index(query.band)]
+    if query.top and query.top < len(numbers):
+        scores = measures[query.by][numbers]
+        numbers = numbers[scores >= np.partition(scores, -query.top)[-query.top]]
+    order = np.lexsort([-measures[name][numbers] for name in ("links", "citations", query.by)])
+    best: list[int] = numbers[order[: query.top or None]].tolist()
     return best
 
 
@@ -142,9 +142,9 @@ def _rows(web: Graph, measures: Measures, numbers: list[int], pages: bool) -> li
     return rows
 
 
-def _plot_top(path: Path, rows: list[RankedSite], question: RankQuery) -> None:
-    bars = [plots.Bar(_short_name(row), getattr(row, question.by), row.topic) for row in rows]
-    plots.top_bars(path, bars, f"Top {question.noun} by {question.by}", MEASURES[question.by])
+def _plot_top(path: Path, rows: list[RankedSite], query: RankQuery) -> None:
+    bars = [plots.Bar(_short_name(row), getattr(row, query.by), row.topic) for row in rows]
+    plots.top_bars(path, bars, f"Top {query.noun} by {query.by}", MEASURES[query.by])
 
 
 def _short_name(row: RankedSite) -> str:
@@ -152,9 +152,9 @@ def _short_name(row: RankedSite) -> str:
     return readable(row.url.partition("://")[2] if isinstance(row, RankedPage) else row.site)
 
 
-def _plot_degrees(path: Path, web: Graph, question: RankQuery) -> None:
+def _plot_degrees(path: Path, web: Graph, query: RankQuery) -> None:
     degrees = {
         "in": np.bincount(web.weights.indices, minlength=len(web.nodes)),
         "out": np.diff(web.weights.indptr),
     }
-    plots.degree_distribution(path, degrees, question.noun)
+    plots.degree_distribution(path, degrees, query.noun)

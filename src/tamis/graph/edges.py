@@ -11,7 +11,7 @@ from tamis.arrays import Ints, Mask
 from tamis.content.links import Links, Role
 from tamis.graph.aliases import Aliases
 from tamis.graph.keys import ABSENT, KeyIndex
-from tamis.graph.nodes import Members, Nodes, Outsiders
+from tamis.graph.nodes import CitedOnly, KeptPages, Nodes
 from tamis.store.database import Database, as_json
 from tamis.store.filters import Filters
 
@@ -41,7 +41,7 @@ class Graph:
 
 
 class _Batch(NamedTuple):
-    """For each link, the number of its page among the members, and the keys of its target."""
+    """For each link, the number of its page among the kept ones, and the keys of its target."""
 
     sources: Ints
     keys: Ints
@@ -57,22 +57,22 @@ class _Edges(NamedTuple):
 
 
 def load_graph(db: Database, filters: Filters, pages: bool, everything: bool) -> Graph:
-    """The graph of the kept `pages` or of their sites, with `everything` that they cite or not."""
-    members, aliases = Members(db, filters), Aliases(db)
-    batches = _batches(db, members, aliases)
-    (sources, targets, external), outsiders = _edges(batches, members, pages, everything)
-    nodes = Nodes(db, members, outsiders, aliases, pages)
+    """The graph of the kept `pages`, or of their sites. `everything` adds all that they cite."""
+    kept, aliases = KeptPages(db, filters), Aliases(db)
+    batches = _batches(db, kept, aliases)
+    (sources, targets, external), cited_only = _edges(batches, kept, pages, everything)
+    nodes = Nodes(db, kept, cited_only, aliases, pages)
     size = len(nodes)
     cited = targets[external]
-    by_site = _counted(members.sites.take(sources[external]), cited, size)
+    by_site = _counted(kept.sites.take(sources[external]), cited, size)
     weights = _counted(sources, targets, size) if pages else by_site
     links = np.bincount(cited, minlength=size)
     return Graph(nodes, weights, links, np.bincount(by_site.indices, minlength=size))
 
 
-def _batches(db: Database, members: Members, aliases: Aliases) -> Iterator[_Batch]:
-    for start in range(0, len(members.ids), PAGES_A_READ):
-        ids = as_json(members.ids[start : start + PAGES_A_READ])
+def _batches(db: Database, kept: KeptPages, aliases: Aliases) -> Iterator[_Batch]:
+    for start in range(0, len(kept.ids), PAGES_A_READ):
+        ids = as_json(kept.ids[start : start + PAGES_A_READ])
         if rows := db.execute(_BLOBS, (ids,)).fetchall():
             found = [Links(blob) for _, blob in rows]
             numbers = np.array([start + place for place, _ in rows], np.int32)
@@ -88,22 +88,22 @@ def _batches(db: Database, members: Members, aliases: Aliases) -> Iterator[_Batc
 
 
 def _repeats(batch: _Batch, counted: Mask, moved: Mask) -> Ints:
-    """The links that, now that they have moved, say what another link of their page says."""
+    """The links that, once redirects are followed, repeat another link of the same page."""
     pairs = batch.keys ^ batch.sources  # Keys are hashes, so this stands for the pair.
-    suspects = np.flatnonzero(counted & (KeyIndex(pairs[moved]).find(pairs) != ABSENT))
-    return np.delete(suspects, np.unique(pairs[suspects], return_index=True)[1])
+    candidates = np.flatnonzero(counted & (KeyIndex(pairs[moved]).find(pairs) != ABSENT))
+    return np.delete(candidates, np.unique(pairs[candidates], return_index=True)[1])
 
 
 def _edges(
-    batches: Iterator[_Batch], members: Members, pages: bool, everything: bool
-) -> tuple[_Edges, Outsiders]:
-    inside = members.keys if pages else members.site_keys
-    index, own_sites = KeyIndex(inside), members.site_keys[members.sites]
+    batches: Iterator[_Batch], kept: KeptPages, pages: bool, everything: bool
+) -> tuple[_Edges, CitedOnly]:
+    inside = kept.keys if pages else kept.site_keys
+    index, own_sites = KeyIndex(inside), kept.site_keys[kept.sites]
     parts = [_Edges(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, bool))]
     unknown = [np.zeros(0, np.int64)]
     for batch in batches:
         external = batch.sites != own_sites.take(batch.sources)
-        wanted = batch.keys != members.keys.take(batch.sources) if pages else external
+        wanted = batch.keys != kept.keys.take(batch.sources) if pages else external
         keys = (batch.keys if pages else batch.sites)[wanted]
         part = _Edges(batch.sources[wanted], index.find(keys), external[wanted])
         known = part.targets != ABSENT
@@ -111,17 +111,17 @@ def _edges(
             unknown.append(keys[~known])
         parts.append(part if everything else _Edges(*(column[known] for column in part)))
     edges = _Edges(*map(np.concatenate, zip(*parts, strict=True)))
-    return edges, _number_outsiders(edges, np.concatenate(unknown), len(inside), members.ids)
+    return edges, _number_cited_only(edges, np.concatenate(unknown), len(inside), kept.ids)
 
 
-def _number_outsiders(edges: _Edges, keys: Ints, first: int, page_ids: Ints) -> Outsiders:
+def _number_cited_only(edges: _Edges, keys: Ints, first: int, page_ids: Ints) -> CitedOnly:
     """Give the absent targets, whose `keys` these are, numbers from `first` on, in place."""
     absent = edges.targets == ABSENT
     distinct, numbers = np.unique(keys, return_inverse=True)
     edges.targets[absent] = first + numbers
-    witnesses = np.zeros(len(distinct), np.int32)
-    witnesses[numbers] = edges.sources[absent]
-    return Outsiders(distinct, page_ids[witnesses])
+    citers = np.zeros(len(distinct), np.int32)
+    citers[numbers] = edges.sources[absent]
+    return CitedOnly(distinct, page_ids[citers])
 
 
 def _counted(rows: Ints, columns: Ints, size: int) -> Any:

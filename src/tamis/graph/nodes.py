@@ -22,7 +22,7 @@ class Node(NamedTuple):
     topic: str | None
 
 
-class Members:
+class KeptPages:
     """The kept pages that pass the filters, in the order of their ids, and their sites by name."""
 
     def __init__(self, db: Database, filters: Filters) -> None:
@@ -53,25 +53,25 @@ class Members:
         return main
 
 
-class Outsiders(NamedTuple):
+class CitedOnly(NamedTuple):
     """The keys of what is cited but not kept, and for each the id of a page that cites it."""
 
     keys: Ints
-    witnesses: Ints
+    citers: Ints
 
 
 class Nodes:
-    """Members come first, then outsiders. Names are read only for the nodes that are shown."""
+    """What is kept comes first, then what is only cited. Names are read only when shown."""
 
     def __init__(
-        self, db: Database, members: Members, outsiders: Outsiders, aliases: Aliases, pages: bool
+        self, db: Database, kept: KeptPages, cited_only: CitedOnly, aliases: Aliases, pages: bool
     ) -> None:
-        self._db, self._members, self._outsiders, self._aliases = db, members, outsiders, aliases
+        self._db, self._kept, self._cited_only, self._aliases = db, kept, cited_only, aliases
         self._pages = pages
-        self._inside = len(members.ids if pages else members.site_names)
+        self._inside = len(kept.ids if pages else kept.site_names)
 
     def __len__(self) -> int:
-        return self._inside + len(self._outsiders.keys)
+        return self._inside + len(self._cited_only.keys)
 
     def describe(self, numbers: Iterable[int]) -> list[Node]:
         wanted = list(numbers)
@@ -81,27 +81,27 @@ class Nodes:
         return [known[number] for number in wanted]
 
     def _kept_sites(self, numbers: list[int]) -> dict[int, Node]:
-        names, topics = self._members.site_names, self._members.main_topics()
+        names, topics = self._kept.site_names, self._kept.main_topics()
         return {n: Node(names[n], names[n], topics.get(n)) for n in numbers}
 
     def _kept_pages(self, numbers: list[int]) -> dict[int, Node]:
         rows = self._db.execute(
             "SELECT url, site FROM json_each(?) wanted CROSS JOIN pages p ON p.id = wanted.value"
             " ORDER BY wanted.key",
-            (as_json(self._members.ids[numbers]),),
+            (as_json(self._kept.ids[numbers]),),
         )
-        topics = self._members.topics
+        topics = self._kept.topics
         return {n: Node(url, site, topics[n]) for n, (url, site) in zip(numbers, rows, strict=True)}
 
     def _cited(self, numbers: Iterable[int]) -> dict[int, Node]:
-        by_witness = defaultdict(list)
+        by_citer = defaultdict(list)
         for number in numbers:
-            by_witness[int(self._outsiders.witnesses[number - self._inside])].append(number)
+            by_citer[int(self._cited_only.citers[number - self._inside])].append(number)
         nodes = {}
-        for witness, cited in by_witness.items():
-            urls = self._addresses(witness)
+        for citer, cited in by_citer.items():
+            urls = self._addresses(citer)
             for number in cited:
-                key = int(self._outsiders.keys[number - self._inside])
+                key = int(self._cited_only.keys[number - self._inside])
                 # A refresh may have taken the link away since it was counted.
                 url = urls.get(key, f"http://{key:x}.invalid/")
                 nodes[number] = Node(url if self._pages else site_of(url), site_of(url), None)

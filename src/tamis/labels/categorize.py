@@ -17,6 +17,7 @@ from tamis.inputs.batch_job import EachItem, Tally, results, rough_count
 from tamis.inputs.documents import read_items, require
 from tamis.inputs.topic_files import topics_of
 from tamis.labels.judges import Categorized, KeywordJudge, Weighed, Weigher, deciding_words
+from tamis.labels.relabel import relabel
 from tamis.labels.spool import Spool
 from tamis.options import CategorizeOptions, listed
 from tamis.store import database
@@ -24,9 +25,9 @@ from tamis.store.focus import Focus
 from tamis.store.labels import FULL_SAMPLE
 from tamis.text.terms import Bag
 from tamis.topics.embeddings import load_embeddings
+from tamis.topics.learner import learn
 from tamis.topics.model import NONE, Reasons, TopicModel
 from tamis.topics.prior import Evidence, Prior
-from tamis.topics.self_training import learn
 from tamis.topics.topic import Topic
 from tamis.workers.launch import launcher_for
 
@@ -48,8 +49,6 @@ def categorize(folder: Path, options: CategorizeOptions) -> Iterator[Categorized
     if not focus.topics:
         raise UsageError('Name the topics: --topic "NAME: WORD, WORD", or --topics general.')
     if not paths:
-        from tamis.labels.relabel import relabel
-
         return relabel(folder, focus.topics, options)
     return _of_files(paths, folder, focus, options)
 

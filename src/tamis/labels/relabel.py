@@ -36,11 +36,11 @@ def relabel(
     folder: Path, topics: tuple[Topic, ...], options: CategorizeOptions
 ) -> Iterator[Categorized]:
     """The new topics and all the new labels commit together, before any result is given."""
-    wishes: dict[str, object] = {"topics": topics}
+    changes: dict[str, object] = {"topics": topics}
     if options.model:
-        wishes["model"] = options.model
+        changes["model"] = options.model
     with database.writing(folder) as db:
-        focus = refocus(db, wishes, options.change or not Focus.load(db).topics)
+        focus = refocus(db, changes, options.change or not Focus.load(db).topics)
         Method(options.method, options.frequent, options.exhaustive).save(db)
         method = _by_keywords if options.method == KEYWORDS else _by_learning
         labelled = method(db, focus, options)

@@ -12,7 +12,7 @@ from tamis.errors import TamisError
 
 
 class Spool:
-    """Holds tuples of plain values in a file with no name, which goes when the spool does."""
+    """Holds tuples of plain values in a temporary file, which is deleted with the spool."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115

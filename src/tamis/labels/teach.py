@@ -104,7 +104,7 @@ def teach(folder: Path, labels: str | Path | Mapping[str, str | None], at_random
 
 
 def _save(db: Database, typed: str, base: Path, topic: str | None, at_random: bool) -> bool:
-    """Whether the page is stored. One that is not gets its label when it is."""
+    """Save a label, and say whether its page is stored. If not, the label waits for the page."""
     addresses = addresses_of(typed, base)
     if page := next(filter(None, (stored_at(db, url) for url in addresses)), None):
         counts = at_random and page["kept"]

@@ -42,7 +42,7 @@ _CHANGES = """
 
 
 def update_index(folder: Path, wait: float = 600, anew: bool = False) -> None:
-    """Replaying twice does no harm, so a crash at any point costs only time."""
+    """Index what has changed. Replaying twice does no harm, so a crash costs only time."""
     busy = f"Another Tamis is updating the index of {folder}. Try again in a moment."
     home = home_of(folder)
     with database.reading(folder) as db, database.locked(home / LOCK, busy, wait):

@@ -17,9 +17,9 @@ from tamis.store.pages import Label
 from tamis.text.terms import Bag, packed_bag
 from tamis.topics.embeddings import DEFAULT_MODEL, NO_MODEL, Embeddings, load_embeddings
 from tamis.topics.keywords import Keywords, best_topic
+from tamis.topics.learner import FEWEST_PAGES, learn
 from tamis.topics.model import NONE, TopicModel
 from tamis.topics.prior import Evidence, Prior
-from tamis.topics.self_training import FEWEST_PAGES, learn
 
 CRAWL_SAMPLE = 1500
 FULL_SAMPLE = 6000
@@ -143,7 +143,7 @@ class Labeller:
         self._db.save_setting("model state", self._state)
 
     def relabel(self) -> None:
-        """Bring the stored labels in line with the model."""
+        """Label again each page whose label came from another version."""
         select = _FEATURES.format(bag="f.bag" if self.model.reads_terms else "NULL")
         for rows in self._db.chunks(f"{select} WHERE model IS NOT ? AND p.id > ?", self.version):
             self._judge_stored(rows, [row["evidence"] for row in rows])

@@ -1,4 +1,4 @@
-"""Changing what a collection collects, and bringing its pages in line."""
+"""Changing what a collection collects, and updating its pages to match."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from tamis.store.method import Method
 
 
 def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
-    """Save what is wished for over what was saved, and bring the stored pages in line."""
+    """Save new values for fields of the `Focus`, and update the stored pages to match."""
     old = Focus.load(db)
     new = replace(old, **wishes)  # type: ignore[arg-type]
     has_pages = db.one("SELECT 1 FROM versions")

@@ -134,7 +134,7 @@ class Grouping:
         return cosines.argmax(1), cosines.max(1)
 
     def flattened(self, bags: Sequence[Bag]) -> Floats:
-        """Each bag's place in the plane that best parts the centres (with few, the bags)."""
+        """Each bag's place in the plane that best separates the centres, or the bags if few."""
         vectors = self._vectors(bags)
         basis = self.centres if len(self.centres) > 2 else vectors
         axes = np.linalg.svd(basis - basis.mean(0), full_matrices=False)[2][:2]

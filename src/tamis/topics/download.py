@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from tamis.cache import writable_cache
 from tamis.errors import TamisError, UsageError
 from tamis.files import atomically
-from tamis.net.proxy import Proxies
+from tamis.net.proxy import Proxies, split_login
 from tamis.net.urls import key_of
 from tamis.topics.encoder import FILES
 
@@ -70,12 +70,14 @@ def _through_proxy(name: str, proxy: str) -> str:
 def _fetch(url: str, proxy: str, path: Path) -> str | None:
     """Save a file of the model, and say what went wrong if anything did."""
     curl, token = pycurl.Curl(), os.environ.get("HF_TOKEN")
+    address, login = split_login(proxy)  # libcurl's messages may quote the address.
     authorities = os.environ.get("SSL_CERT_FILE") or certifi.where()
     try:
         with path.open("wb") as file:
             for option, value in {
                 pycurl.URL: url,
-                pycurl.PROXY: proxy,
+                pycurl.PROXY: address,
+                pycurl.PROXYUSERPWD: login or None,
                 pycurl.NOPROXY: "",
                 pycurl.WRITEDATA: file,
                 pycurl.FOLLOWLOCATION: 1,
@@ -93,10 +95,7 @@ def _fetch(url: str, proxy: str, path: Path) -> str | None:
                 curl.setopt(option, value)
             curl.perform()
     except pycurl.error as error:
-        code, message = error.args[0], error.args[-1]
-        # libcurl's message may quote the proxy's address, and so its password.
-        is_safe = "@" not in proxy or code == pycurl.E_HTTP_RETURNED_ERROR
-        return str(message) if is_safe else f"libcurl error {code}"
+        return str(error.args[-1])
     finally:
         curl.close()
     return None if _is_model_file(path) else "something else came in its place"

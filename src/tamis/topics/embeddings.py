@@ -79,7 +79,7 @@ def _encoder(folder: str) -> "Encoder":
 def load_embeddings(
     model: str | None, download: bool = True, proxy: str | None = None, direct: bool = True
 ) -> Embeddings:
-    """The model with this hub name or in this folder. Only the default may be done without.
+    """The model with this hub name or in this folder. A missing default gives `NOTHING`.
 
     A download goes through `proxy` or the environment's. With neither, it needs `direct`.
     """

@@ -17,7 +17,7 @@ NONE = -1
 
 @dataclass(frozen=True)
 class TopicModel:
-    """Log odds = [latent vector, meaning vector, 1] @ `weights` + `trust` * the prior's."""
+    """Log odds = [latent vector, embedding, 1] @ `weights` + `trust` * the prior's."""
 
     latent: Latent
     weights: Floats

@@ -1,5 +1,6 @@
 """The interface for one collection: its pages, its API, and the guard in front of both."""
 
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -10,13 +11,17 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tamis import __version__
-from tamis.collection import Collection
+from tamis.base_collection import BaseCollection
 from tamis.ui import api, failures, views
 from tamis.ui.guard import Guard, Lock
 from tamis.ui.runner import Runner
 
+# On Windows these come from the registry, where other programs often set them to plain text.
+mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
 
-def create_app(collection: Collection, token: str | None = None) -> FastAPI:
+
+def create_app(collection: BaseCollection, token: str | None = None) -> FastAPI:
     runner, lock = Runner(collection.folder), Lock(token) if token else None
 
     @asynccontextmanager

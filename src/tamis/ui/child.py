@@ -1,50 +1,52 @@
-"""A run as a child of the interface: `python -m tamis.ui.child FD`.
+"""A run as a child process of the interface.
 
 It is sent its options, and sends back reports, notes and at most one failure.
 """
 
 import gc
 import logging
-import sys
+import pickle
+import socket
 import threading
 from contextlib import suppress
-from multiprocessing.connection import Connection
 
-from tamis.collection import Collection
+from tamis.base_collection import BaseCollection
 from tamis.errors import TamisError
+from tamis.workers.subprocesses import ParentProcess
 
 
-class _Parent(logging.Handler):
-    def __init__(self, fd: int) -> None:
+class _Interface(logging.Handler):
+    def __init__(self, connection: socket.socket) -> None:
         super().__init__()
-        self.line, self._turn = Connection(fd), threading.Lock()
+        self._connection, self._sending = connection, threading.Lock()
+        self.incoming = connection.makefile("rb")
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.tell(record.getMessage())
+        self.send(record.getMessage())
 
-    def tell(self, message: object) -> None:
-        with self._turn, suppress(OSError):
-            self.line.send(message)
+    def send(self, message: object) -> None:
+        with self._sending, suppress(OSError):
+            self._connection.sendall(pickle.dumps(message))
 
     def await_stop(self, stop: threading.Event) -> None:
-        """The line also closes when the server is killed, so no run outlives it."""
+        """The socket also closes when the server is killed, so no run outlives it."""
         with suppress(EOFError, OSError):
-            self.line.recv()
+            pickle.load(self.incoming)
         stop.set()
 
 
-def main(fd: int) -> None:
+def main() -> None:
     gc.set_threshold(50_000)
-    parent, stop = _Parent(fd), threading.Event()
-    logging.getLogger("tamis").addHandler(parent)
+    interface, stop = _Interface(ParentProcess().accept()), threading.Event()
+    logging.getLogger("tamis").addHandler(interface)
     logging.getLogger("tamis").setLevel(logging.INFO)
-    folder, command, options = parent.line.recv()
-    threading.Thread(target=parent.await_stop, args=(stop,), daemon=True).start()
+    folder, command, options = pickle.load(interface.incoming)
+    threading.Thread(target=interface.await_stop, args=(stop,), daemon=True).start()
     try:
-        getattr(Collection(folder), command)(**options, progress=parent.tell, stop=stop)
+        getattr(BaseCollection(folder), command)(**options, progress=interface.send, stop=stop)
     except TamisError as error:
-        parent.tell(error)
+        interface.send(error)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main()

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from tamis import __version__
-from tamis.collection import Collection
+from tamis.base_collection import BaseCollection
 from tamis.errors import TamisError
 from tamis.net.urls import normalize, readable
 from tamis.reports.status import Status
@@ -33,7 +33,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     return HTMLResponse(page, status)
 
 
-def status_if_any(collection: Collection) -> Status | None:
+def status_if_any(collection: BaseCollection) -> Status | None:
     """For the choices of a form, which must show even when the collection cannot be read."""
     try:
         return collection.status()

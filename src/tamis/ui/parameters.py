@@ -8,7 +8,7 @@ from typing import Annotated, Generic, TypeVar
 from fastapi import Depends, Query, Request
 from starlette.datastructures import FormData
 
-from tamis.collection import Collection
+from tamis.base_collection import BaseCollection
 from tamis.store import database
 from tamis.store.filters import Filters
 from tamis.ui.failures import NoCollectionError
@@ -52,8 +52,8 @@ async def _filters(
     return Filters(topic, lang, site)
 
 
-async def _collection(request: Request) -> Collection:
-    collection: Collection = request.app.state.collection
+async def _collection(request: Request) -> BaseCollection:
+    collection: BaseCollection = request.app.state.collection
     if not database.exists(collection.folder):
         raise NoCollectionError("There is no collection yet. Start a crawl to make one.")
     return collection
@@ -70,7 +70,7 @@ async def _form(request: Request) -> AsyncIterator[FormData]:
 
 
 Sent = Annotated[FormData, Depends(_form)]
-Existing = Annotated[Collection, Depends(_collection)]
+Existing = Annotated[BaseCollection, Depends(_collection)]
 Running = Annotated[Runner, Depends(_runner)]
 Filtered = Annotated[Filters, Depends(_filters)]
 Windowed = Annotated[Window, Depends(_window)]

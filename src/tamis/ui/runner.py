@@ -3,12 +3,11 @@
 Each runs in a child process, where it cannot hold the interpreter's lock against the pages.
 """
 
+import pickle
 import subprocess
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from tamis.engine.report import Report
 from tamis.errors import TamisError
 from tamis.store.database import BusyError
 from tamis.ui.uploads import Uploads
-from tamis.workers.launch import python_module
+from tamis.workers.subprocesses import ChildProcess
 
 STARTING_SECONDS, STOPPING_SECONDS = 10, 20
 MOST_NOTES = 5
@@ -38,7 +37,7 @@ class Runner:
     """One run at a time."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._turn = folder, threading.Lock()
+        self._folder, self._starting = folder, threading.Lock()
         self._run: _Run | None = None
 
     @property
@@ -48,7 +47,7 @@ class Runner:
 
     def start(self, command: str, options: dict[str, Any], uploads: Uploads) -> None:
         """Wait for the first report, so that a run that cannot begin raises its reason here."""
-        with self._turn:
+        with self._starting:
             if self.progress.running:
                 raise BusyError("A run is under way. Stop it, or wait for it to end.")
             self._run = run = _Run(self._folder, command, options, uploads)
@@ -71,14 +70,12 @@ class _Run:
         self.progress, self.has_begun = Progress(command, running=True), threading.Event()
         self.failure: TamisError | None = None
         self._uploads = uploads
-        self._line, theirs = Pipe()
-        with theirs:
-            fd = theirs.fileno()
-            self._child = python_module("tamis.ui.child", str(fd), keep=(fd,))
+        self._child = ChildProcess("tamis.ui.child")
+        self._connection = self._child.accept()
         # The options may hold secrets, which on a command line anyone could read.
         self._send((folder, command, options))
-        self._indexer = threading.Thread(target=self._follow, args=(self._line,), daemon=True)
-        self._indexer.start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def stop(self) -> None:
         if self.progress.running and not self.progress.stopping:
@@ -89,19 +86,23 @@ class _Run:
         """A kill loses nothing that was committed."""
         self.stop()
         with suppress(subprocess.TimeoutExpired):
-            self._child.wait(STOPPING_SECONDS)
+            self._child.process.wait(STOPPING_SECONDS)
         self._child.kill()
-        self._indexer.join()
+        self._listener.join()
 
     def _send(self, message: object) -> None:
-        with suppress(OSError):  # The child has ended, which `_follow` reports.
-            self._line.send(message)
+        with suppress(OSError):  # The child has ended, which `_listen` reports.
+            self._connection.sendall(pickle.dumps(message))
 
-    def _follow(self, line: "Connection[Any, Any]") -> None:
-        with line, suppress(EOFError, OSError):
+    def _listen(self) -> None:
+        with (
+            self._connection,
+            self._connection.makefile("rb") as incoming,
+            suppress(EOFError, OSError, pickle.UnpicklingError),
+        ):
             while True:
-                self._take(line.recv())
-        if (status := self._child.wait()) and not self.failure:
+                self._take(pickle.load(incoming))
+        if (status := self._child.process.wait()) and not self.failure:
             self.failure = TamisError(
                 f"The run ended unexpectedly, with status {status}. What it stored is safe."
             )

@@ -4,7 +4,7 @@ import logging
 import socket
 from contextlib import suppress
 
-from tamis.collection import Collection
+from tamis.base_collection import BaseCollection
 from tamis.errors import TamisError, UsageError, import_extra
 
 EXTRA_MODULES = ("fastapi", "jinja2", "python_multipart", "uvicorn")
@@ -13,10 +13,11 @@ CLOSING_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
-def serve(collection: Collection, host: str, port: int, token: str | None) -> None:
+def serve(collection: BaseCollection, host: str, port: int, token: str | None) -> None:
     """Run until interrupted. A crawl that was started from the interface stops with it."""
     for module in EXTRA_MODULES:
         import_extra(module, "ui")
+    # These wait until a missing extra has had its clear message.
     import uvicorn
 
     from tamis.ui.app import create_app

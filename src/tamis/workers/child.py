@@ -1,16 +1,17 @@
-"""A worker as a child process: `python -m tamis.workers.child FD`."""
+"""A worker as a child process. It ends when its parent's socket closes."""
 
 import gc
 import os
-import socket
-import sys
+
+from tamis.workers.subprocesses import ParentProcess
 
 if __name__ == "__main__":
+    parent = ParentProcess()
     gc.disable()
     from tamis.workers.worker import serve
 
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-    serve(socket.socket(fileno=int(sys.argv[1])))
+    serve(parent.accept())
     os._exit(0)

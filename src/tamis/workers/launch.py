@@ -1,56 +1,20 @@
-"""Starting workers on this machine. Each is a socket to talk over and a way to end it."""
+"""Starting workers: in child processes, in a thread, or on a Ray cluster."""
 
 import os
-import signal
 import socket
-import subprocess
-import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Protocol
 
 from tamis.options import WorkOptions
+from tamis.workers.link import Launcher, WorkerLink
+from tamis.workers.subprocesses import ChildProcess
+
+__all__ = ["Launcher", "WorkerLink", "launcher_for"]
 
 MOST_DEFAULT_WORKERS = 16
 PAGES_A_WORKER = 400
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-
-
-@dataclass
-class WorkerLink:
-    socket: socket.socket
-    kill: Callable[[], None]
-    last_words: str = ""
-
-
-class Launcher(Protocol):
-    def wanted(self) -> int:
-        """How many workers there should be now."""
-
-    def launch(self) -> WorkerLink: ...
-
-
-def python_module(
-    module: str, *args: str, keep: tuple[int, ...] = (), stdin: int = subprocess.DEVNULL
-) -> subprocess.Popen[bytes]:
-    """Run a module of Tamis in a new interpreter. The user's script is never imported again.
-
-    Ctrl-C is the parent's to handle, so the child is born with that signal blocked.
-    """
-    path = os.pathsep.join(filter(None, sys.path[1:] + sys.path[:1]))
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *args],
-            stdin=stdin,
-            stdout=subprocess.DEVNULL,
-            pass_fds=keep,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": path},
-        )
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+WORKER_MODULE = "tamis.workers.child"
 
 
 class Processes:
@@ -58,30 +22,22 @@ class Processes:
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._early = [self._start() for _ in range(count)]
+        self._early = [ChildProcess(WORKER_MODULE) for _ in range(count)]
 
     def wanted(self) -> int:
         return self._count
 
     def launch(self) -> WorkerLink:
-        return self._early.pop() if self._early else self._start()
+        child = self._early.pop() if self._early else ChildProcess(WORKER_MODULE)
+        try:
+            return WorkerLink(child.accept(), child.kill)
+        except BaseException:
+            child.kill()
+            raise
 
     def close(self) -> None:
-        for line in self._early:
-            line.kill()
-            line.socket.close()
-
-    def _start(self) -> WorkerLink:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            fd = theirs.fileno()
-            process = python_module("tamis.workers.child", str(fd), keep=(fd,))
-
-        def kill() -> None:
-            process.kill()
-            process.wait()
-
-        return WorkerLink(ours, kill)
+        for child in self._early:
+            child.kill()
 
 
 class InProcess:

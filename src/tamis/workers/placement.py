@@ -105,7 +105,7 @@ class Assignment:
 
 
 def observe(stats: WorkerStats, assignment: Assignment, result: Result) -> None:
-    """Learn from the answer to a request. A redirect may be testing for a cookie, so it holds."""
+    """Learn from the answer to a request. A site stays put while a redirect tests a cookie."""
     response = result.response
     stats.bytes += response.size
     if result.page:
@@ -120,8 +120,8 @@ def observe(stats: WorkerStats, assignment: Assignment, result: Result) -> None:
         assignment.stay = max(assignment.stay, 2)
 
 
-def forgive(workers: Sequence[WorkerStats]) -> None:
-    """Think better of idle workers, or one that was slow once would never be timed again."""
+def reconsider_idle(workers: Sequence[WorkerStats]) -> None:
+    """Move idle workers' times toward the best, or one that was slow once would get no tasks."""
     best = min((stats.seconds_a_task for stats in workers), default=0)
     for stats in workers:
         if not stats.queued:
@@ -152,7 +152,7 @@ class Placement:
     def _reconsider(
         self, assignment: Assignment, current: WorkerStats, rival: WorkerStats
     ) -> WorkerStats:
-        """Most sites set cookies, so cookies make a move rare and dear, but do not forbid it."""
+        """Most sites set cookies, so cookies make a move rare and costly, but do not forbid it."""
         if assignment.stay:
             assignment.stay -= 1
             return current

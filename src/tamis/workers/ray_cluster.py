@@ -1,4 +1,4 @@
-"""Workers as Ray actors. Their bytes are relayed to local sockets, which is all the crew sees."""
+"""Workers as Ray actors. Each is bridged to a local socket, which is all that the pool sees."""
 
 import os
 import signal
@@ -15,9 +15,10 @@ from typing import Any
 
 from tamis import __version__
 from tamis.errors import TamisError, UsageError, import_extra
-from tamis.workers.launch import ONE_THREAD, Launcher, WorkerLink
+from tamis.workers.link import Launcher, WorkerLink
+from tamis.workers.subprocesses import ONE_THREAD
 
-CENSUS_SECONDS = 1.0
+MONITOR_SECONDS = 1.0
 CONNECTING_SECONDS = 4.0
 PIECE_BYTES = 4 * 2**20
 
@@ -35,20 +36,20 @@ def connected(address: str, workers: int | None) -> Iterator[Launcher]:
 
 
 class _Cluster:
-    """Actors reserve no CPU, or the one for suspect pages could not start on a full cluster."""
+    """Actors reserve no CPU, or the one for isolated pages could not start on a full cluster."""
 
     def __init__(self, ray: Any, workers: int | None) -> None:
         self._ray, self._workers = ray, workers
         self._actors = ray.remote(num_cpus=0, max_concurrency=2)(_Actor)
-        self._relays: dict[_Relay, str] = {}
+        self._bridges: dict[_Bridge, str] = {}
         self._cpus: dict[str, int] = {}
         self._failure: TamisError | None = None
         self._closing = threading.Event()
-        self._count()
+        self._list_nodes()
         if not self._cpus:
             raise TamisError("The Ray cluster has no CPUs. Add a node: ray start --address HEAD")
-        self._census = threading.Thread(target=self._keep_counting, daemon=True)
-        self._census.start()
+        self._monitor = threading.Thread(target=self._watch_nodes, daemon=True)
+        self._monitor.start()
 
     def wanted(self) -> int:
         if self._failure:
@@ -57,39 +58,41 @@ class _Cluster:
 
     def launch(self) -> WorkerLink:
         """On the node with the fewest workers for its CPUs. With no node left, it waits for one."""
-        self._relays = {relay: node for relay, node in self._relays.items() if relay.is_running}
+        self._bridges = {
+            bridge: node for bridge, node in self._bridges.items() if bridge.is_running
+        }
         cpus, taken = (
             self._cpus,
-            Counter(n for r, n in self._relays.items() if not r.ended.is_set()),
+            Counter(n for b, n in self._bridges.items() if not b.ended.is_set()),
         )
         node = min(cpus, key=lambda node: (taken[node] + 1) / cpus[node], default="")
         where = {"scheduling_strategy": self._on(node)} if node else {"num_cpus": 1}
-        relay = _Relay(self._ray, self._actors.options(**where).remote())
-        self._relays[relay] = node
-        return relay.line
+        bridge = _Bridge(self._ray, self._actors.options(**where).remote())
+        self._bridges[bridge] = node
+        return bridge.link
 
     def close(self) -> None:
         """No thread may still be inside Ray when it shuts down."""
         self._closing.set()
-        for relay in self._relays:
-            relay.end()
+        for bridge in self._bridges:
+            bridge.end()
         deadline = time.monotonic() + CONNECTING_SECONDS
-        for thread in [self._census, *(t for relay in self._relays for t in relay.threads)]:
+        for thread in [self._monitor, *(t for bridge in self._bridges for t in bridge.threads)]:
             thread.join(max(0, deadline - time.monotonic()))
 
     def _on(self, node: str) -> Any:
         return self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
 
-    def _keep_counting(self) -> None:
-        while not self._closing.wait(CENSUS_SECONDS):
+    def _watch_nodes(self) -> None:
+        while not self._closing.wait(MONITOR_SECONDS):
             try:
-                self._count()
+                self._list_nodes()
             except TamisError as error:
                 self._failure = error
             except self._ray.exceptions.RayError:
                 continue  # The head may only be busy.
 
-    def _count(self) -> None:
+    def _list_nodes(self) -> None:
         """A new node counts once it has shown that it runs this version of Tamis."""
         nodes = [n for n in self._ray.nodes() if n["Alive"] and n["Resources"].get("CPU", 0) >= 1]
         probe = self._ray.remote(num_cpus=0, max_retries=0)(_version_probe())
@@ -148,15 +151,15 @@ class _Actor:
         return self._socket.recv(PIECE_BYTES)
 
 
-class _Relay:
+class _Bridge:
     """One call at a time in each direction keeps the bytes in order and the buffers bounded."""
 
     def __init__(self, ray: Any, actor: Any) -> None:
         self._ray, self._actor = ray, actor
-        self._has_spoken, self.ended = False, threading.Event()
+        self._has_answered, self.ended = False, threading.Event()
         ours, self._socket = socket.socketpair()
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, PIECE_BYTES)
-        self.line = WorkerLink(ours, self.end)
+        self.link = WorkerLink(ours, self.end)
         self.threads = [threading.Thread(target=f, daemon=True) for f in (self._push, self._pull)]
         for thread in self.threads:
             thread.start()
@@ -168,7 +171,7 @@ class _Relay:
     def end(self) -> None:
         if not self.ended.is_set():
             self.ended.set()
-            self.line.socket.close()
+            self.link.socket.close()
             with suppress(self._ray.exceptions.RayError):
                 self._ray.kill(self._actor)
 
@@ -181,7 +184,7 @@ class _Relay:
         with self._socket:
             with self._hanging_up():
                 while data := self._ray.get(self._actor.pull.remote()):
-                    self._has_spoken = True
+                    self._has_answered = True
                     self._socket.sendall(data)
             self.threads[0].join()
 
@@ -190,9 +193,9 @@ class _Relay:
         try:
             yield
         except (self._ray.exceptions.RayError, OSError) as error:
-            self.line.last_words = self.line.last_words or str(error).strip().rpartition("\n")[2]
-            if not self._has_spoken:  # Its node may be dead: let the census see that first.
-                self.ended.wait(2 * CENSUS_SECONDS)
+            self.link.error = self.link.error or str(error).strip().rpartition("\n")[2]
+            if not self._has_answered:  # Its node may be dead: let the monitor see that first.
+                self.ended.wait(2 * MONITOR_SECONDS)
         finally:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
@@ -211,7 +214,7 @@ def _session(ray: Any, address: str) -> Iterator[None]:
                 with _environment(**offline_settings(Path(home)), **ONE_THREAD):
                     ray.init("local", include_dashboard=False, **quiet)
             else:
-                _knock(address)
+                _check_reachable(address)
                 ray.init(address, **quiet)
         except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise _refusal(address, error) from error
@@ -224,9 +227,10 @@ def offline_settings(home: Path) -> dict[str, str]:
     Even with usage statistics off, a head reports that they are off, and asks the clouds' metadata
     services where it is, unless its home folder describes the cluster. So it gets its own home.
     """
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n", "utf-8")
     return {
         "HOME": str(home),
+        "USERPROFILE": str(home),
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "nowhere",
@@ -234,8 +238,8 @@ def offline_settings(home: Path) -> dict[str, str]:
     }
 
 
-def _knock(address: str) -> None:
-    """Ray itself would go on trying for minutes."""
+def _check_reachable(address: str) -> None:
+    """Fail at once if nothing listens there. Ray itself would go on trying for minutes."""
     if address != "auto":
         host, _, port = address.split("://")[-1].rpartition(":")
         if not host or not port.isdecimal() or int(port) > 65535:

@@ -51,7 +51,7 @@ def forms(
 
 @router.get("/rank")
 def rank(request: Request, ranks: Annotated[Any, Depends(queries.rank)]) -> Response:
-    return render(request, "rank", ranks=ranks, embeddings=MEASURES)
+    return render(request, "rank", ranks=ranks, headings=MEASURES)
 
 
 @router.get("/clusters")

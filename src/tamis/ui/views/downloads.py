@@ -1,4 +1,4 @@
-"""Downloads. The project's export code writes each into a scratch folder, which goes once sent."""
+"""Downloads. Each is written into a temporary folder, which is deleted once it has been sent."""
 
 import zipfile
 from collections.abc import Iterable, Iterator

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData
 from starlette.responses import RedirectResponse
 
-from tamis.collection import Collection
+from tamis.base_collection import BaseCollection
 from tamis.errors import TamisError, UsageError
 from tamis.labels.teach import Lesson
 from tamis.ui.api import queries
@@ -80,7 +80,7 @@ def _next_round(taught: int, at_random: bool) -> Response:
 
 def _round(
     request: Request,
-    collection: Collection,
+    collection: BaseCollection,
     lessons: list[Lesson],
     at_random: bool,
     failure: TamisError | None = None,

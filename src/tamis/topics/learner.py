@@ -106,9 +106,9 @@ def _confident(
     labels[fixed], margins[fixed] = list(taught.values()), np.inf
     weights = np.zeros(len(scores), np.float32)
     for label in set(labels.tolist()):
-        members = np.flatnonzero(labels == label)
-        chosen = members[np.argsort(-margins[members], kind="stable")]
-        chosen = chosen[: max(int(np.ceil(share * len(members))), np.isinf(margins[members]).sum())]
+        rows = np.flatnonzero(labels == label)
+        chosen = rows[np.argsort(-margins[rows], kind="stable")]
+        chosen = chosen[: max(int(np.ceil(share * len(rows))), np.isinf(margins[rows]).sum())]
         weights[chosen] = len(chosen) ** -0.5
     # A focused crawl meets few pages that are off topic, and those few mark the topic's edge.
     if none := weights[labels == NONE].sum():
