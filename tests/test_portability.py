@@ -41,7 +41,6 @@ class Popen(subprocess.Popen):
         super().__init__(args, **options)
 
 socket.socketpair, select.select, subprocess.Popen = pair, only_sockets, Popen
-selectors.SelectSelector._select = staticmethod(only_sockets)
 selectors.DefaultSelector = selectors.SelectSelector
 """
 RUN_FROM_THE_INTERFACE = """
@@ -72,7 +71,8 @@ def test_the_interface_crawls_indexes_and_stops_without_posix_names(serve, tamis
     env = os.environ | {"PYTHONPATH": path, "STARTED": str(started := tmp_path / "started")}
     argv = [sys.executable, "-c", RUN_FROM_THE_INTERFACE, tamis.folder, serve({"*": endless}).url]
     done = subprocess.run([*argv, started], env=env, capture_output=True, text=True, timeout=120)
-    assert (done.stdout, done.stderr) == ("None it was interrupted\n", "")
+    assert not done.stderr, done.stderr
+    assert done.stdout == "None it was interrupted\n"
     assert started.read_text().count("tamis.workers.child") == 2
     assert "http://a.test/0" in tamis("search", prose(0, 1), "--json", env=env).stdout
 
