@@ -5,8 +5,9 @@ from typing import Literal
 
 from tamis.content import html
 from tamis.content.document import Anchors, Document
+from tamis.content.links import LONGEST_ANCHOR, LinkCollector
 from tamis.net.content_encoding import UnreadableError, decode_start
-from tamis.net.media_types import media_type
+from tamis.net.media_types import is_office, media_type
 from tamis.net.robots import directives
 from tamis.outcomes import Outcome
 
@@ -14,14 +15,23 @@ HEAD_BYTES = 1024
 
 _MARKUP = re.compile(rb"<(?:!doctype html|html|head|body|title|p|div|h1|a|meta)[\s>]", re.I)
 _PDF = re.compile(rb"(?:\xef\xbb\xbf|\s)*%PDF-")
+# RTF, Office's binary formats, or a zip file whose first member belongs to an office package.
+_OFFICE = re.compile(
+    rb"\{\\rtf|\xd0\xcf\x11\xe0"
+    rb"|PK\x03\x04.{26}(?:\[Content_Types]|_rels/|docProps/|word/|ppt/|xl/"
+    rb"|mimetype.{0,64}application/vnd\.oasis\.opendocument\.(?:text|spreadsheet|presentation))",
+    re.DOTALL,
+)
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
-def format_of(body: bytes, headers: dict[str, str]) -> Literal["html", "pdf", "text"]:
+def format_of(body: bytes, headers: dict[str, str]) -> Literal["html", "pdf", "office", "text"]:
     """By the Content-Type where that is definite, and by the first bytes where it is not."""
     kind, head = media_type(headers), body[:HEAD_BYTES]
     if _PDF.match(head):
         return "pdf"
+    if _OFFICE.match(head) or (head.startswith(b"PK\3\4") and is_office(kind)):
+        return "office"
     if kind.endswith("pdf") and (b"%PDF-" in head or not _MARKUP.search(head)):
         return "pdf"  # Otherwise it is a page that stands in for the file, such as a login form.
     if b"\0" in head[:64] and not head.startswith(_UTF16_MARKS):
@@ -52,8 +62,8 @@ def read(body: bytes, url: str, headers: dict[str, str], anchors: Anchors = "lin
     match format_of(body, headers):
         case "html":
             document = html.read_html(html.parse(body, content_type), url, anchors, headers=headers)
-        case "pdf":
-            document = _titled(_extracted("pdf", body))
+        case "pdf" | "office" as kind:
+            document = _titled(_extracted(kind, body, url, anchors))
         case "text":
             document = _titled(Document(text=html.plain_text(body, content_type).strip()))
     if header := headers.get("x-robots-tag"):
@@ -61,13 +71,26 @@ def read(body: bytes, url: str, headers: dict[str, str], anchors: Anchors = "lin
     return document
 
 
-def _extracted(kind: str, body: bytes) -> Document:
+def _extracted(kind: str, body: bytes, url: str, anchors: Anchors) -> Document:
     from tamis.content.documents.supervisor import supervisor
 
-    found = supervisor.read(kind, body)
+    found, links = supervisor.read(kind, body), LinkCollector(url)
+    for href, anchor in found.links if anchors != "none" else ():
+        links.add(href, _line(anchor)[:LONGEST_ANCHOR])
     return Document(
-        title=found.title, text=found.text, description=found.description, keywords=found.keywords
+        title=_line(found.title),
+        text=found.text,
+        aside=found.aside,
+        description=_line(found.description),
+        keywords=_line(found.keywords),
+        links=links.pack(),
+        contexts=[""] * len(links) if anchors == "contexts" else [],
+        dropped_links=links.dropped,
     )
+
+
+def _line(text: str) -> str:
+    return " ".join(text.replace("\0", "").split())[: html.LONGEST_META]
 
 
 def _titled(document: Document) -> Document:

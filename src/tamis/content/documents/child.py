@@ -7,11 +7,11 @@ import os
 import pickle
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 
 from tamis.content.documents.extract import Extract
-from tamis.content.documents.pdf import read_pdf
 from tamis.net.content_encoding import UnreadableError
 from tamis.outcomes import Outcome
 
@@ -24,9 +24,19 @@ def _listen(requests: SimpleQueue[tuple[str, bytes]]) -> None:
     os._exit(0)
 
 
+def _reader(kind: str) -> Callable[[bytes], Extract]:
+    if kind == "pdf":
+        from tamis.content.documents.pdf import read_pdf
+
+        return read_pdf
+    from tamis.content.documents.office import read_office
+
+    return read_office
+
+
 def _answer(kind: str, body: bytes) -> Extract | tuple[Outcome, str]:
     try:
-        return read_pdf(body)
+        return _reader(kind)(body)
     except UnreadableError as error:
         return error.outcome, str(error)
     except Exception as error:  # A parser's bug costs one document.

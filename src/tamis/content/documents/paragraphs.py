@@ -1,0 +1,180 @@
+"""Joining the printed lines of a PDF into paragraphs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+
+from tamis.content.documents.glyphs import Line
+
+# Beside the usual distance between baselines, a greater one ends a block.
+LOOSEST = 1.2
+WIDEST_LEADING = 2.6
+# In ems: the least indent, and the narrowest column whose lines are taken to have been wrapped.
+INDENT, NARROWEST = 0.6, 12
+# In ems. The spaces of a justified line are seldom this wide.
+CELL_GAP = 1.2
+# In points. Lines that start this near each other are in one column.
+BAND = 24
+
+_BREAK = "\x02\ufffe\xad"
+_ITEM = re.compile(r"[•◦▪■●○‣·*\uf0a7\uf0b7]|(?:[-–]|\(?(?:\d{1,2}|[a-z])[.)]|\[\d+\])(?: |$)")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]")
+_SENTENCE_END = tuple('.!?:。！？؟"”')
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_BROKEN_WORD = re.compile(r"\x02(\w*)")
+_LAST_WORD = re.compile(r"\w*$")
+
+
+def joined(pages: list[list[Line]]) -> str:
+    """Blocks stand a blank line apart. Within one, only the breaks that were meant are kept."""
+    pages = [_whole_rows(page) for page in pages]
+    leading, parts = _leading(pages), list[str]()
+    last: Line | None = None
+    was_full = False
+    for page in pages:
+        margins = _margins(page)
+        for block in _blocks(page, leading):
+            margin = _margin(block, margins)
+            for number, line in enumerate(block):
+                if last and number:
+                    is_first = number == 1 or parts[-2] == "\n"
+                    parts.append(_within_block(last, line, margin, is_first))
+                elif last:
+                    parts.append(_between_blocks(last, line, was_full))
+                parts.append(line.text.rstrip(_BREAK))
+                last = line
+            was_full = _is_full(block[-1], block[-1], margin)
+    return _Hyphens("".join(parts)).resolved()
+
+
+def _whole_rows(page: list[Line]) -> list[Line]:
+    """Lines that stand side by side, and were not taken for columns, are one row."""
+    rows: list[Line] = []
+    for line in page:
+        if not rows or abs((row := rows[-1]).y - line.y) > max(row.size, line.size) / 2:
+            rows.append(line)
+            continue
+        gap = max(line.left - row.right, row.left - line.right) / row.size
+        row.has_cells |= gap > CELL_GAP and not _ITEM.fullmatch(row.text)
+        if len(line.text) > len(row.text):
+            row.y, row.size, row.is_right_to_left = line.y, line.size, line.is_right_to_left
+        start = f"{row.text[:-1]}-" if row.text[-1] in _BREAK else row.text
+        row.text = f"{start} {line.text}"
+        row.left, row.right = min(row.left, line.left), max(row.right, line.right)
+    return rows
+
+
+def _leading(pages: list[list[Line]]) -> float:
+    """The usual distance between baselines, in ems."""
+    pairs = (pair for page in pages for pair in pairwise(page))
+    steps = Counter(round((a.y - b.y) / a.size, 1) for a, b in pairs if len(a.text) > 25)
+    likely = [step for step in steps if 0.9 <= step <= WIDEST_LEADING]
+    most = max(map(steps.__getitem__, likely), default=0)
+    return min((step for step in likely if 3 * steps[step] >= most), default=1.2)
+
+
+def _blocks(page: list[Line], leading: float) -> Iterator[list[Line]]:
+    """Runs of lines in one size of type, each just under the last."""
+    start = 0
+    for number, (a, b) in enumerate(pairwise(page), 1):
+        step = (a.y - b.y) / a.size
+        is_under = 0 < step <= LOOSEST * max(leading, 1.2) and 0.85 < a.size / b.size < 1.18
+        if not is_under:
+            yield page[start:number]
+            start = number
+    if page:
+        yield page[start:]
+
+
+def _start(line: Line) -> float:
+    return -line.right if line.is_right_to_left else line.left
+
+
+def _end(line: Line) -> float:
+    return -line.left if line.is_right_to_left else line.right
+
+
+def _margins(page: list[Line]) -> dict[float, float]:
+    """For each band in which lines start, how far the longest reaches."""
+    margins: dict[float, float] = {}
+    for line in page:
+        band, end = _start(line) // BAND, _end(line)
+        margins[band] = max(end, margins.get(band, end))
+    return margins
+
+
+def _margin(block: list[Line], margins: dict[float, float]) -> float:
+    """Where the block's lines wrap. Unless several of them show that, its neighbours must."""
+    longest = max(block, key=lambda line: line.right - line.left)
+    end, start = _end(longest), _start(longest)
+    near = end - 0.12 * (end - start)
+    if sum(_end(line) > near for line in block) < max(2, len(block) / 2):
+        end = max(margins.get(start // BAND + step, end) for step in (-1, 0, 1))
+    return max(end, start + NARROWEST * longest.size)
+
+
+def _is_full(line: Line, following: Line, margin: float) -> bool:
+    """Whether the first word of the next line would not have fitted on this one."""
+    word = 2 if _UNSPACED.match(following.text) else len(following.text.partition(" ")[0]) + 2
+    return _end(line) + word * (line.right - line.left) / len(line.text) + line.size >= margin
+
+
+def _within_block(a: Line, b: Line, margin: float, is_first: bool) -> str:
+    if a.text[-1] in _BREAK:
+        return "-\n" if b.has_cells else "\x02"
+    if b.has_cells or (a.has_cells and _start(b) < _start(a) + a.size):
+        return "\n"
+    if _ITEM.match(b.text) and (a.text.endswith(_SENTENCE_END) or not b.text[0].isalnum()):
+        return "\n"
+    is_indented = _start(b) - _start(a) > INDENT * a.size
+    if is_indented and not is_first and a.text.endswith(_SENTENCE_END):
+        return "\n\n"
+    if a.text[-1].isdigit() and b.text[-1].isdigit():  # A table of figures or of contents.
+        return "\n"
+    return _space(a, b) if _is_full(a, b, margin) else "\n"
+
+
+def _between_blocks(a: Line, b: Line, was_full: bool) -> str:
+    """A sentence may run on into the next column or page, or past a line that stands tall."""
+    runs_on = b.text[0].isalpha() and not b.text[0].isupper() and 0.9 < a.size / b.size < 1.1
+    if a.text[-1] in _BREAK:
+        return "\x02" if runs_on else "-\n\n"
+    is_open = was_full and not (a.has_cells or b.has_cells) and not a.text.endswith(_SENTENCE_END)
+    return _space(a, b) if runs_on and is_open and a.y - b.y < WIDEST_LEADING * a.size else "\n\n"
+
+
+def _space(a: Line, b: Line) -> str:
+    if a.text[-1] in "-–/" and a.text[-2:-1].isalnum():
+        return ""
+    return "" if _UNSPACED.match(a.text[-1]) and _UNSPACED.match(b.text) else " "
+
+
+class _Hyphens:
+    """Whether a hyphen at a line's end is part of its word, by the document's own spelling."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def resolved(self) -> str:
+        return _BROKEN_WORD.sub(self._mended, self._text)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        chunks = (chunk for chunk in set(self._text.lower().split()) if "\x02" not in chunk)
+        return set(_WORD.findall(" ".join(chunks)))
+
+    def _mended(self, found: re.Match[str]) -> str:
+        before = _LAST_WORD.search(self._text, max(0, found.start() - 40), found.start())
+        head, tail = before[0] if before else "", found[1]
+        first, second = head.lower(), tail.lower()
+        if first + second in self._words:
+            return tail
+        is_kept = (
+            f"{first}-{second}" in self._words
+            or not (head[-1:].isalpha() and tail[:1].isalpha())
+            or head[-1].isupper() != tail[0].isupper()
+            or all(len(half) > 3 and half in self._words for half in (first, second))
+        )
+        return f"-{tail}" if is_kept else tail
