@@ -71,6 +71,12 @@ def test_columns_are_read_one_after_another(is_by_row):
     assert text_of(page).split("\n\n")[1:] == [FERRY, STORM]
 
 
+def test_a_justified_line_with_wide_spaces_is_no_row_of_a_table():
+    stretched = printed("at", y=708) + printed("both", x=156, y=708) + printed("of", x=252, y=708)
+    page = printed("The ferry leaves daily and calls") + stretched + printed("the isles.", y=696)
+    assert text_of(page) == "The ferry leaves daily and calls at both of the isles."
+
+
 def test_a_table_is_read_row_by_row():
     rows = [(f"The crossing to island {n}", f"From quay {n} at noon daily") for n in "ABCDE"]
     page = "".join(

@@ -7,19 +7,16 @@ from functools import cached_property
 from itertools import pairwise
 
 from tamis.content.documents.glyphs import Line
+from tamis.content.documents.rows import HYPHENS, ITEM_MARK, whole_rows
 
 # Beside the usual distance between baselines, a greater one ends a block.
 LOOSEST = 1.2
 WIDEST_LEADING = 2.6
 # In ems: the least indent, and the narrowest column whose lines are taken to have been wrapped.
 INDENT, NARROWEST = 0.6, 12
-# In ems. The spaces of a justified line are seldom this wide.
-CELL_GAP = 1.2
 # In points. Lines that start this near each other are in one column.
 BAND = 24
 
-_BREAK = "\x02\ufffe\xad"
-_ITEM = re.compile(r"[•◦▪■●○‣·*\uf0a7\uf0b7]|(?:[-–]|\(?(?:\d{1,2}|[a-z])[.)]|\[\d+\])(?: |$)")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u9fff\uff00-\uffef]")
 _SENTENCE_END = tuple('.!?:。！？؟"”')
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -29,7 +26,7 @@ _LAST_WORD = re.compile(r"\w*$")
 
 def joined(pages: list[list[Line]]) -> str:
     """Blocks stand a blank line apart. Within one, only the breaks that were meant are kept."""
-    pages = [_whole_rows(page) for page in pages]
+    pages = [whole_rows(page) for page in pages]
     leading, parts = _leading(pages), list[str]()
     last: Line | None = None
     was_full = False
@@ -43,27 +40,10 @@ def joined(pages: list[list[Line]]) -> str:
                     parts.append(_within_block(last, line, margin, is_first))
                 elif last:
                     parts.append(_between_blocks(last, line, was_full))
-                parts.append(line.text.rstrip(_BREAK))
+                parts.append(line.text.rstrip(HYPHENS))
                 last = line
             was_full = _is_full(block[-1], block[-1], margin)
     return _Hyphens("".join(parts)).resolved()
-
-
-def _whole_rows(page: list[Line]) -> list[Line]:
-    """Lines that stand side by side, and were not taken for columns, are one row."""
-    rows: list[Line] = []
-    for line in page:
-        if not rows or abs((row := rows[-1]).y - line.y) > max(row.size, line.size) / 2:
-            rows.append(line)
-            continue
-        gap = max(line.left - row.right, row.left - line.right) / row.size
-        row.has_cells |= gap > CELL_GAP and not _ITEM.fullmatch(row.text)
-        if len(line.text) > len(row.text):
-            row.y, row.size, row.is_right_to_left = line.y, line.size, line.is_right_to_left
-        start = f"{row.text[:-1]}-" if row.text[-1] in _BREAK else row.text
-        row.text = f"{start} {line.text}"
-        row.left, row.right = min(row.left, line.left), max(row.right, line.right)
-    return rows
 
 
 def _leading(pages: list[list[Line]]) -> float:
@@ -122,11 +102,11 @@ def _is_full(line: Line, following: Line, margin: float) -> bool:
 
 
 def _within_block(a: Line, b: Line, margin: float, is_first: bool) -> str:
-    if a.text[-1] in _BREAK:
+    if a.text[-1] in HYPHENS:
         return "-\n" if b.has_cells else "\x02"
     if b.has_cells or (a.has_cells and _start(b) < _start(a) + a.size):
         return "\n"
-    if _ITEM.match(b.text) and (a.text.endswith(_SENTENCE_END) or not b.text[0].isalnum()):
+    if ITEM_MARK.match(b.text) and (a.text.endswith(_SENTENCE_END) or not b.text[0].isalnum()):
         return "\n"
     is_indented = _start(b) - _start(a) > INDENT * a.size
     if is_indented and not is_first and a.text.endswith(_SENTENCE_END):
@@ -138,8 +118,10 @@ def _within_block(a: Line, b: Line, margin: float, is_first: bool) -> str:
 
 def _between_blocks(a: Line, b: Line, was_full: bool) -> str:
     """A sentence may run on into the next column or page, or past a line that stands tall."""
-    runs_on = b.text[0].isalpha() and not b.text[0].isupper() and 0.9 < a.size / b.size < 1.1
-    if a.text[-1] in _BREAK:
+    is_next_column = b.y > a.y and b.right - b.left > 0.8 * (a.right - a.left)
+    goes_on = b.text[0].isalpha() and not b.text[0].isupper()
+    runs_on = (goes_on or (is_next_column and a.text[-1].islower())) and 0.9 < a.size / b.size < 1.1
+    if a.text[-1] in HYPHENS:
         return "\x02" if runs_on else "-\n\n"
     is_open = was_full and not (a.has_cells or b.has_cells) and not a.text.endswith(_SENTENCE_END)
     return _space(a, b) if runs_on and is_open and a.y - b.y < WIDEST_LEADING * a.size else "\n\n"

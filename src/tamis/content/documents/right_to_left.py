@@ -70,6 +70,8 @@ def _clusters(glyphs: Glyphs, start: int, end: int) -> list[_Cluster]:
     clusters: list[_Cluster] = []
     word, last = 0, None
     for index, character in enumerate(glyphs.text[start:end], start):
+        if character == " " and _is_kashida(glyphs, index):
+            continue
         if character in " \r\n":
             word += 1
         elif (place := glyphs.origin(index)) == last:
@@ -83,19 +85,28 @@ def _clusters(glyphs: Glyphs, start: int, end: int) -> list[_Cluster]:
     return _with_marks(glyphs, clusters)
 
 
+def _is_kashida(glyphs: Glyphs, index: int) -> bool:
+    """LibreOffice gives the stroke that stretches a word as a space. A true space has no ink."""
+    left, bottom, right, top = glyphs.ink(index)
+    return (right - left) / 10 < top - bottom < right - left
+
+
 def _ligature(glyphs: Glyphs, cluster: _Cluster) -> str:
     """PDFium turns round the letters that a font gives for a glyph, and they share its box.
 
     Letters that a span gives divide the box between them, and the first is on the right.
     """
-    text = cluster.text
-    if _LAM_ALEF.match(text) or text == "الله":
-        return text
-    if _LAM_ALEF.match(text[::-1]) or unicodedata.combining(text[0]):
-        return text[::-1]
-    if _is_shared(glyphs, cluster.index):
-        return text if _has_shapes(glyphs) else text[::-1]
-    return text if glyphs.ink(cluster.index) > glyphs.ink(cluster.index + 1) else text[::-1]
+    letters = "".join(c for c in cluster.text if not unicodedata.combining(c))
+    marks = "".join(filter(unicodedata.combining, cluster.text))
+    if len(letters) < 2 or _LAM_ALEF.match(letters) or letters == "الله":
+        is_turned = False
+    elif _LAM_ALEF.match(letters[::-1]):
+        is_turned = True
+    elif _is_shared(glyphs, cluster.index):
+        is_turned = not _has_shapes(glyphs)
+    else:
+        is_turned = glyphs.ink(cluster.index) < glyphs.ink(cluster.last)
+    return (letters[::-1] if is_turned else letters) + marks
 
 
 def _is_shared(glyphs: Glyphs, index: int) -> bool:
