@@ -176,6 +176,63 @@ def test_time_and_chance_repeat_but_timers_and_waits_end(browser):
     assert browser.render(URL, responses) == (markup, missing)
 
 
+def test_shadow_trees_are_read_as_they_are_shown(browser):
+    element = """customElements.define('x-card', class extends HTMLElement {
+        constructor() {
+            super();
+            const root = this.attachShadow({mode: this.getAttribute('mode')});
+            setTimeout(() => root.innerHTML =
+                '<style>b {}</style><slot name=a>none</slot>:<slot></slot>', 20);
+        }
+    })"""
+    cards = (
+        '<x-card mode="open">body<i slot="a">head</i></x-card>'
+        '<x-card mode="closed"><x-card mode="closed">inner</x-card></x-card>'
+        '<div><template shadowrootmode="closed">[<slot></slot>]</template>declared</div>'
+    )
+    markup = f"<!DOCTYPE html><main>{cards}</main><script>{element}</script>"
+    assert shown(browser.render(URL, given(markup))[0]) == (
+        '<x-card mode="open"><i slot="a">head</i>:body</x-card>'
+        '<x-card mode="closed">none:<x-card mode="closed">none:inner</x-card></x-card>'
+        "<div>[declared]</div>"
+    )
+
+
+def test_text_that_loads_on_scrolling_is_read(browser):
+    lazy = """const gap = '<div style="height: 5000px"></div>';
+        show(`${gap}<p id=middle>.</p>${gap}
+            <div id=box style="height: 99px; overflow: auto"><p style="height: 300px"></div>`);
+        new IntersectionObserver(([seen]) => seen.isIntersecting &&
+            fetch('/more').then(a => a.text()).then(text => middle.append(text))).observe(middle);
+        box.onscroll = () => box.title = 'Boxed'"""
+    responses = given(shell(lazy))
+    assert browser.render(URL, responses)[1] == [f"{URL}more"]
+    responses[f"{URL}more"] = Response(200, body=b"Halfway")
+    text = shown(browser.render(URL, responses)[0])
+    assert "Halfway" in text and 'title="Boxed"' in text
+
+
+def test_a_page_that_scrolls_for_ever_is_cut_off(browser):
+    endless = """const more = () => show('<p style="height: 3000px">Item</p>');
+        more(); onscroll = more"""
+    assert 2 < shown(browser.render(URL, given(shell(endless)))[0]).count("Item") < 50
+
+
+@pytest.mark.parametrize("mark", ["#/", "#!/"])
+def test_each_route_after_a_hash_is_a_page(serve, collection, mark):
+    app = f"""const route = decodeURI(location.hash.slice({len(mark)})) || 'home';
+        document.title = route;
+        show(`<p id=top>All about ${{route}}</p>`);
+        document.body.innerHTML += '<nav>' + ['', 'guide/café', 'item?id=3', route + '?id=top']
+            .slice(0, route.includes('/') ? 4 : 3)
+            .map(to => `<a href="{mark}${{to}}"></a>`).join('') + '<a href="#top"></a></nav>'"""
+    web = serve({"*": shell(app)})
+    collection.crawl(web.url, render="auto", delay=0, workers=1)
+    found = {each.title: each.text for each in collection.pages(all=True)}
+    assert found == {name: f"All about {name}" for name in ("home", "guide/café", "item?id=3")}
+    assert len(web.asked) == 3
+
+
 def test_a_loop_that_starts_late_is_ended_too(browser, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(browser_module, "RENDER_SECONDS", 2)
@@ -186,7 +243,7 @@ def test_a_loop_that_starts_late_is_ended_too(browser, monkeypatch):
 def test_chromium_does_not_outlive_a_killed_worker():
     program = f"""
 from tamis.net.http import Response
-from tamis.workers.browser import Browser, find_chromium
+from tamis.workers.browser import Browser
 browser = Browser("Tamis")
 browser.start()
 print(flush=True)

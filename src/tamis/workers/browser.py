@@ -7,9 +7,11 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import psutil
 
@@ -23,6 +25,11 @@ RENDER_SECONDS = 8.0
 SETTLING_SECONDS = 2.5
 QUIET_SECONDS = 0.08
 MOST_MISSING = 200
+# Scrolling ends after so many screens, after reaching the end so many times, or at its deadline.
+MOST_SCREENS, MOST_ENDS = 30, 5
+SCROLLING_SECONDS = 2.5
+# A fragment is no part of an address, so the page at `#/route` is crawled under this parameter.
+ROUTE_PARAMETER = "tamis-route"
 
 _NAMES = """chromium chromium-browser google-chrome google-chrome-stable chrome microsoft-edge
     msedge""".split()
@@ -33,8 +40,9 @@ _WINDOWS_PATHS = (
     "Google/Chrome/Application/chrome.exe",
     "Microsoft/Edge/Application/msedge.exe",
 )
+_SCREEN = {"width": 1280, "height": 2000}
 _NEEDED = ("script", "xhr", "fetch")
-_SCRIPTED = re.compile(rb"<script|\sonload\s*=|\0", re.IGNORECASE)  # NUL stands for UTF-16.
+_SCRIPTED = re.compile(rb"<script|\sonload\s*=|\sshadowrootmode|\0", re.I)  # NUL is UTF-16.
 # Whatever slips past interception meets a proxy that does not exist, and no name resolves.
 _NO_NETWORK = (
     "--proxy-server=http://nowhere.invalid:1",
@@ -49,36 +57,9 @@ _POLICY = (
     "connect-src http: https: data: blob:; form-action 'none'; frame-src 'none';"
     " worker-src 'none'; object-src 'none'"
 )
-# Addresses often hold the time or a random number, and must come out the same in each round.
-# The clock creeps as it is read, so that a script that waits for it does get on.
-_PRELUDE = """(start => {
-  let seed = 1, reads = 0, timers = new Set(), changes = 0;
-  const random = Math.random = () => (seed = seed * 48271 % 2147483647) / 2147483647;
-  crypto.getRandomValues = array => {
-    const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
-    bytes.forEach((_, n) => bytes[n] = random() * 256);
-    return array;
-  };
-  crypto.randomUUID = () =>
-    'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, () => (random() * 16 | 0).toString(16));
-  const elapsed = performance.now = () => 50 * Math.floor(++reads / 1000);
-  const now = Date.now = () => start + elapsed();
-  Date = new Proxy(Date, {
-    construct: (date, args, type) => Reflect.construct(date, args.length ? args : [now()], type),
-  });
-  const set = setTimeout, clear = clearTimeout;
-  setTimeout = (action, delay, ...args) => {
-    const id = set(action, delay, ...args);
-    if (!(delay > 1500)) timers.add(id), set(() => timers.delete(id), delay);
-    return id;
-  };
-  clearTimeout = id => (timers.delete(id), clear(id));
-  new MutationObserver(() => changes++)
-    .observe(document, {subtree: true, childList: true, characterData: true});
-  window.__tamisActivity = () => timers.size ? null : changes;
-  for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport'])
-    delete window[name];
-})"""
+_PRELUDE = files(__package__).joinpath("prelude.js").read_text("utf-8").rstrip()
+_CLOSED_ROOT = re.compile(rb"(\sshadowrootmode\s*=\s*[\"']?)closed", re.IGNORECASE)
+_ROUTE = re.compile(rf"[?&]{ROUTE_PARAMETER}=([^&]*)$")
 
 
 def find_chromium() -> str:
@@ -143,7 +124,10 @@ class Browser:
                 self.start()
             watchdog.start()
             context = self._chromium.new_context(
-                user_agent=self._user_agent, service_workers="block", accept_downloads=False
+                user_agent=self._user_agent,
+                service_workers="block",
+                accept_downloads=False,
+                viewport=_SCREEN,
             )
             with closing(context):
                 return visit.play(context), list(visit.missing)
@@ -172,31 +156,51 @@ class _Round:
     """One loading of a page, from the responses that have been fetched so far."""
 
     def __init__(self, url: str, responses: Mapping[str, Response]) -> None:
-        self._url, self._responses, self._headers = url, responses, responses[url].headers
+        self._responses, self._headers = responses, responses[url].headers
+        self._url = _ROUTE.sub("", url)
+        self._fragment = f"#{unquote(route[1])}" if (route := _ROUTE.search(url)) else ""
         self.body = decode(responses[url].body, self._headers.get("content-encoding", ""))
         self.missing: dict[str, None] = {}
         self._requests = 0
 
     def play(self, context: Any) -> bytes:
         began = http_date(self._headers.get("date", "")) or time.time() // 86400 * 86400
-        context.add_init_script(f"{_PRELUDE}({1000 * began})")
+        context.add_init_script(f"{_PRELUDE}({1000 * began}, '{ROUTE_PARAMETER}')")
         context.route("**/*", self._answer)
         page = context.new_page()
-        page.goto(self._url, wait_until="commit")
+        page.goto(self._url + self._fragment, wait_until="commit")
         while page.evaluate("document.readyState") != "complete":
             page.wait_for_timeout(10)
-        self._settle(page)
-        return str(page.content()).encode(errors="replace")
+        state = self._settle(page, time.monotonic() + SETTLING_SECONDS)
+        markup = str(page.evaluate("__tamis.markup()"))
+        if self._scroll(page, state):
+            # A list that draws only what is in view may hold less at its end than at its start.
+            markup = max(str(page.evaluate("__tamis.markup()")), markup, key=len)
+        return markup.encode(errors="replace")
 
-    def _settle(self, page: Any) -> None:
-        """Wait until no short timer is set, and the page neither changes nor asks for anything."""
-        before, deadline = None, time.monotonic() + SETTLING_SECONDS
+    def _scroll(self, page: Any, state: object) -> bool:
+        """Go down the page for as long as that brings more, and say whether it brought any."""
+        first, screens, deadline = state, MOST_SCREENS, time.monotonic() + SCROLLING_SECONDS
+        for _ in range(MOST_ENDS):
+            screens -= page.evaluate(f"__tamis.scroll({screens})")
+            before, state = state, self._settle(page, deadline)
+            if state == before or screens <= 0 or time.monotonic() > deadline:
+                break
+        return state != first or state is None
+
+    def _settle(self, page: Any, deadline: float) -> tuple[int, int] | None:
+        """Wait until no short timer is set, and the page neither changes nor asks for anything.
+
+        Gives its counts of changes and of requests, or None if it is still busy at the deadline.
+        """
+        before = None
         while time.monotonic() < deadline:
-            changes = page.evaluate("__tamisActivity()")
+            changes = page.evaluate("__tamis.activity()")
             if changes is not None and before == (changes, self._requests):
-                return
+                return changes, self._requests
             before = changes, self._requests
             page.wait_for_timeout(1000 * QUIET_SECONDS)
+        return None
 
     def _answer(self, route: Any) -> None:
         request = route.request
@@ -206,7 +210,7 @@ class _Round:
         elif request.method != "GET" or request.resource_type not in _NEEDED:
             route.abort()
         elif (response := self._responses.get(request.url)) and not response.failure:
-            body = self.body if request.url == self._url else response.body
+            body = self.body if response.headers is self._headers else response.body
             route.fulfill(status=response.status, headers=_shown(response.headers), body=body)
         else:
             if not response and len(self.missing) < MOST_MISSING:
@@ -221,7 +225,8 @@ class _Round:
         kind = self._headers.get("content-type", "")
         kind = kind if "html" in kind.lower() else "text/html"
         headers = {"content-type": kind, "content-security-policy": _POLICY}
-        route.fulfill(headers=headers, body=self.body)
+        # A root that the markup itself closes is never seen by the prelude.
+        route.fulfill(headers=headers, body=_CLOSED_ROOT.sub(rb"\1open", self.body))
 
 
 def _shown(headers: dict[str, str]) -> dict[str, str]:

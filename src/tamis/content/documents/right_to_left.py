@@ -70,8 +70,8 @@ def _clusters(glyphs: Glyphs, start: int, end: int) -> list[_Cluster]:
     clusters: list[_Cluster] = []
     word, last = 0, None
     for index, character in enumerate(glyphs.text[start:end], start):
-        if character == " " and _is_kashida(glyphs, index):
-            continue
+        if _kind(character) != "A" and _is_kashida(glyphs, index):
+            character = "\0"  # It fills a gap for now, and goes with the other control characters.
         if character in " \r\n":
             word += 1
         elif (place := glyphs.origin(index)) == last:
@@ -86,9 +86,13 @@ def _clusters(glyphs: Glyphs, start: int, end: int) -> list[_Cluster]:
 
 
 def _is_kashida(glyphs: Glyphs, index: int) -> bool:
-    """LibreOffice gives the stroke that stretches a word as a space. A true space has no ink."""
+    """The flat stroke that stretches a word, which LibreOffice may give as any character."""
+    is_space, near = glyphs.text[index] == " ", LETTER.search(glyphs.text, index - 4, index + 5)
+    if glyphs.text[index] in "_.…-–—" or not (is_space or near):
+        return False
     left, bottom, right, top = glyphs.ink(index)
-    return (right - left) / 10 < top - bottom < right - left
+    is_flat = (right - left) / 10 < top - bottom < 0.7 * (right - left)
+    return is_flat and (is_space or abs(bottom - glyphs.origin(index)[1]) < (top - bottom) / 4)
 
 
 def _ligature(glyphs: Glyphs, cluster: _Cluster) -> str:
