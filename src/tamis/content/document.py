@@ -1,7 +1,7 @@
 """What Tamis reads from a body, whatever its format."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from tamis.content.links import NO_LINKS
 
@@ -13,7 +13,10 @@ Anchors = Literal["none", "links", "contexts"]
 class Document:
     """`text` is the main text and `aside` the rest. `contexts` has the words around each link.
 
-    `prose` is the main text less its code, or None if that is all of it.
+    `prose` is the main text less its code, or None if that is all of it. `date` is the day of
+    publication, as YYYY-MM-DD. `meta` holds JSON-LD and Open Graph. `opt_out` says that the page is
+    reserved from data mining, and `is_index` that it mostly lists or excerpts other pages. `blocks`
+    is what `furniture` needs to know of it.
     """
 
     title: str = ""
@@ -32,3 +35,9 @@ class Document:
     form_count: int = 0
     forwards: bool = False
     needs_script: bool = False
+    date: str | None = None
+    author: str | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+    opt_out: bool = False
+    is_index: bool = False
+    blocks: bytes = b""

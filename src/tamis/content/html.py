@@ -8,31 +8,27 @@ from html import escape
 import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Element, Text
 
-from tamis.content import main_text
+from tamis.content import metadata
+from tamis.content.dates import date_of
 from tamis.content.document import Anchors, Document
+from tamis.content.furniture import Furniture, revised
+from tamis.content.head import Head, one_line, read_head
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector, Role
+from tamis.content.main_text.selection import select
 from tamis.net.content_encoding import UnreadableError
-from tamis.net.robots import TOKEN, directives
+from tamis.net.robots import directives
 from tamis.net.urls import normalize
 from tamis.outcomes import Outcome
 
 MOST_TAGS = 1_000_000
 MOST_COPIES = 4_000_000
 ANCHOR_CHARACTERS = 40_000_000
-LONGEST_META = 1000
 CONTEXT_CHARACTERS = 60
 EMPTY_CHARACTERS = 80
 FORWARDING_SECONDS = 10
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _FORMATTING = re.compile(rb"(<(/?)([bisu]|big|code|em|font|small|strike|strong|tt)(?:\s[^<>]*)?>)")
-_META_FIELDS = {
-    "description": "description",
-    "og:description": "description",
-    "keywords": "keywords",
-    "title": "meta_title",
-    "og:title": "meta_title",
-}
 _FEEDS = ("application/rss+xml", "application/atom+xml")
 _UNICODE = ("utf-8", "utf-16le", "utf-16be", "replacement")
 
@@ -73,20 +69,25 @@ def base_of(tree: turbohtml.Document, url: str) -> str:
     return (href and LinkCollector(url).resolve(href)) or url
 
 
+def body_of(tree: turbohtml.Document) -> Element:
+    """A page of frames has no body, and gets an empty one."""
+    return next(tree.iter_elements("body"), None) or Element("body")
+
+
 def read_html(
     tree: turbohtml.Document,
     url: str,
     anchors: Anchors = "links",
     *,
     headers: Mapping[str, str] = {},
+    furniture: Furniture | None = None,
 ) -> Document:
     """Everything but the forms. This takes the tree apart."""
-    document = Document()
-    document.declared_lang = ((tree.root and tree.root.attr("lang")) or "")[:2].lower()
+    head, body, base = read_head(tree), body_of(tree), base_of(tree, url)
+    document = _described(tree, head, headers)
     encoding = (tree.encoding or "utf-8").lower()
-    base = base_of(tree, url)
     links = LinkCollector(base, "utf-8" if encoding in _UNICODE else encoding)
-    has_script = _read_head(tree, document, links)
+    _read_pointers(head.pointers, document, links)
     if (refresh := _refresh(tree, base) or _refresh_header(headers, url)) and refresh[1] != url:
         links.add(refresh[1], role=Role.PART)
     if anchors == "contexts":
@@ -94,20 +95,35 @@ def read_html(
     if anchors != "none":
         _read_anchors(tree, links, document.contexts if anchors == "contexts" else None)
     document.links, document.dropped_links = links.pack(), links.dropped
-    if body := next(tree.iter_elements("body"), None):
-        if not document.title and (heading := next(body.iter_elements("h1"), None)):
-            document.title = _clean(heading.text)
-        document.text, document.aside = main_text.texts(body)
-    if len(document.text) < EMPTY_CHARACTERS:
+    found = select(body, head)
+    if not document.title and (heading := next(body.iter_elements("h1"), None)):
+        document.title = one_line(heading.text)
+    document.text, document.aside = revised(found.text, found.aside, found.blocks, furniture)
+    document.prose, document.blocks, document.is_index = found.prose, found.blocks, found.is_index
+    document.date = date_of(head, body, found, url)
+    document.author = metadata.author_of(head.items, head.tags, body)
+    if len(found.text) < EMPTY_CHARACTERS or found.is_last_resort:
         document.forwards = bool(refresh and refresh[1] != url and refresh[0] < FORWARDING_SECONDS)
-        document.needs_script = has_script and len(document.aside) < 4 * EMPTY_CHARACTERS
-    if not document.text.strip():
-        document.text, document.aside = document.aside.strip(), ""
+        shown = len(found.aside) + found.is_last_resort * len(found.text)
+        document.needs_script = head.has_script and shown < 4 * EMPTY_CHARACTERS
     return document
 
 
-def _clean(text: str, most: int = LONGEST_META) -> str:
-    return " ".join(text[: 8 * most].split())[:most]
+def _described(tree: turbohtml.Document, head: Head, headers: Mapping[str, str]) -> Document:
+    robots = (
+        head.robots | directives(value) if (value := headers.get("x-robots-tag")) else head.robots
+    )
+    return Document(
+        title=head.title,
+        meta_title=head.tags.get("title") or head.tags.get("og:title", ""),
+        description=head.description,
+        keywords=head.tags.get("keywords", ""),
+        declared_lang=((tree.root and tree.root.attr("lang")) or "")[:2].lower(),
+        robots=robots,
+        form_count=head.form_count,
+        meta=metadata.meta_of(head.items, head.tags),
+        opt_out=metadata.opts_out(headers, head.tags, robots),
+    )
 
 
 def _refresh(tree: turbohtml.Document, base: str) -> tuple[float, str] | None:
@@ -125,35 +141,13 @@ def _refresh_header(headers: Mapping[str, str], url: str) -> tuple[float, str] |
     return _refresh(turbohtml.parse(f'<meta http-equiv=refresh content="{escape(value)}">'), url)
 
 
-def _read_head(tree: turbohtml.Document, document: Document, links: LinkCollector) -> bool:
-    """Take in the tags that describe the page, wherever they stand. Say if it has a script."""
-    has_script = has_feed = False
-    for element in tree.iter_elements(
-        ("title", "meta", "link", "frame", "iframe", "embed", "object", "form", "script")
-    ):
-        tag = element.tag
-        if tag == "script":
-            has_script = True
-        elif tag == "meta":
-            _read_meta(element, document)
-        elif tag == "link":
+def _read_pointers(elements: list[Element], document: Document, links: LinkCollector) -> None:
+    has_feed = False
+    for element in elements:
+        if (tag := element.tag) == "link":
             has_feed |= _read_link(element, document, links, has_feed)
-        elif tag == "form":
-            document.form_count += 1
-        elif tag == "title":
-            if not document.title and element.namespace is turbohtml.Namespace.HTML:
-                document.title = _clean(element.text)
         elif source := element.attr("data" if tag == "object" else "src"):
             links.add(source, role=Role.PART if tag == "frame" else Role.ANCHOR)
-    return has_script
-
-
-def _read_meta(meta: Element, document: Document) -> None:
-    name = (meta.attr("name") or meta.attr("property") or "").lower()
-    if name in ("robots", TOKEN):
-        document.robots |= directives(meta.attr("content") or "")
-    elif (field := _META_FIELDS.get(name)) and (name[:3] != "og:" or not getattr(document, field)):
-        setattr(document, field, _clean(meta.attr("content") or ""))
 
 
 def _read_link(link: Element, document: Document, links: LinkCollector, has_feed: bool) -> bool:
@@ -170,7 +164,7 @@ def _read_link(link: Element, document: Document, links: LinkCollector, has_feed
         if link.attr("type") in _FEEDS:
             return not has_feed and links.add(href, role=Role.LISTING)
         if lang := link.attr("hreflang"):
-            links.add(href, _clean(lang.lower(), 20), Role.TRANSLATION)
+            links.add(href, one_line(lang.lower(), 20), Role.TRANSLATION)
     return False
 
 
@@ -178,7 +172,7 @@ def _read_anchors(
     tree: turbohtml.Document, links: LinkCollector, contexts: list[str] | None
 ) -> None:
     for anchor in tree.select("a[href][hreflang]"):
-        if lang := _clean((anchor.attr("hreflang") or "").lower(), 20):
+        if lang := one_line((anchor.attr("hreflang") or "").lower(), 20):
             is_new = links.add(anchor.attr("href") or "", lang, Role.TRANSLATION)
             if is_new and contexts is not None:
                 contexts.append("")
@@ -191,7 +185,7 @@ def _read_anchors(
             hrefs.append(href)
             room -= len(text := anchor.text) + len(href)
             text = " ".join(text[:1000].split())[:LONGEST_ANCHOR]
-            texts.append(text or _clean(_caption(anchor), LONGEST_ANCHOR))
+            texts.append(text or one_line(_caption(anchor), LONGEST_ANCHOR))
             if room < 0:
                 raise UnreadableError(
                     Outcome.TOO_LARGE, f"over {ANCHOR_CHARACTERS:,} characters in links"

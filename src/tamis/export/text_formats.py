@@ -1,6 +1,7 @@
 """A stored page's text made anew from its body: as Markdown, or by trafilatura."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from html import escape
@@ -8,10 +9,12 @@ from types import ModuleType
 
 import turbohtml
 
-from tamis.content import html, main_text
+from tamis.content import html
 from tamis.content.formats import format_of
-from tamis.content.links import LinkCollector
+from tamis.content.furniture import Furniture
+from tamis.content.markdown import markdown_of
 from tamis.errors import import_extra
+from tamis.net.content_encoding import UnreadableError
 from tamis.store.reader import Body, StoredPage
 
 
@@ -46,19 +49,19 @@ def cleaned(page: StoredPage, body: Body | None, markdown: bool) -> CleanPage:
     return CleanPage(**vars(page) | {"text": found.text}, author=found.author, date=found.date)
 
 
-def in_markdown(page: StoredPage, body: Body | None) -> StoredPage:
-    tree, text = _tree(body), ""
-    if tree and (content := next(tree.iter_elements("body"), None)):
-        links = LinkCollector(html.base_of(tree, page.url))
-        main, _ = main_text.part(content)
-        _make_absolute(main, links)
-        text = main.to_markdown().strip()
+def in_markdown(
+    page: StoredPage, body: Body | None, furniture: Furniture | None = None
+) -> StoredPage:
+    text = ""
+    with suppress(UnreadableError):  # A page that was stored under wider limits keeps its text.
+        if tree := _tree(body):
+            text = markdown_of(tree, page.url, furniture)
     return replace(page, text=text or escaped(page.text))
 
 
 def escaped(text: str) -> str:
     """Markdown that reads as this plain text, with a paragraph for each line."""
-    markup = "".join(f"<p>{escape(line)}</p>" for line in text.splitlines())
+    markup = "".join(f"<p>{escape(' '.join(line.split()))}</p>" for line in text.splitlines())
     return turbohtml.parse(markup).to_markdown().strip()
 
 
@@ -66,13 +69,3 @@ def _tree(body: Body | None) -> turbohtml.Document | None:
     if body and format_of(data := body.decoded(), body.headers) == "html":
         return html.parse(data, body.headers.get("content-type", ""))
     return None
-
-
-def _make_absolute(main: turbohtml.Element, links: LinkCollector) -> None:
-    """A link or an image that leads anywhere but to the web, such as to a script, is unwrapped."""
-    for element in list(main.iter_elements(("a", "img"))):
-        name = "href" if element.tag == "a" else "src"
-        if url := links.resolve(element.attr(name) or "none:"):
-            element.attrs[name] = url
-        else:
-            element.unwrap()

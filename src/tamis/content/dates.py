@@ -1,0 +1,122 @@
+"""The day on which a page says that it was published."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from turbohtml import Element
+
+from tamis.content import metadata
+from tamis.content.furniture import Verdict
+from tamis.content.head import Head
+from tamis.content.main_text import marks
+from tamis.content.main_text.selection import Selection
+
+YEARS = range(1970, 2100)
+DATELINE_CHARACTERS = 120
+# A dateline stands this near the title or the start of the text, in blocks.
+BEFORE, AFTER = 4, 8
+
+_PUBLISHED = """article:published_time og:article:published_time og:published_time datepublished
+    citation_publication_date citation_date dc.date.issued dcterms.issued dcterms.created dc.date
+    dcterms.date pubdate publishdate publish-date publish_date published_time published_at
+    parsely-pub-date sailthru.date date""".split()
+_MODIFIED = ("article:modified_time", "og:updated_time", "dcterms.modified")
+_MONTH_NAMES = """
+    january janvier januar enero gennaio janeiro januari января يناير
+    february février februar febrero febbraio fevereiro februari февраля فبراير
+    march mars märz marzo março maart марта مارس
+    april avril abril aprile апреля أبريل
+    may mai mayo maggio maio mei мая مايو
+    june juin juni junio giugno junho июня يونيو
+    july juillet juli julio luglio julho июля يوليو
+    august août agosto augustus августа أغسطس
+    september sept septembre septiembre settembre setembro сентября سبتمبر
+    october octobre oktober octubre ottobre outubro октября أكتوبر
+    november novembre noviembre novembro ноября نوفمبر
+    december décembre dezember diciembre dicembre dezembro декабря ديسمبر"""
+_MONTHS = {
+    name: month
+    for month, line in enumerate(_MONTH_NAMES.strip().splitlines(), 1)
+    for name in (*line.split(), line.split()[0][:3])
+}
+_YEAR = re.compile(r"19\d\d|20\d\d")
+_FORMS = [
+    re.compile(form)
+    for form in (
+        r"(?<!\d)(?P<y>\d{4})[-/.年년] ?(?P<m>\d\d?)[-/.月월] ?(?P<d>\d\d?)(?!\d)",
+        r"\b(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?"
+        r"(?P<m>[^\W\d]{3,10})\.?,?[ -](?:de )?(?P<y>\d{4})",
+        r"\b(?P<m>[^\W\d]{3,10})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?,? (?P<y>\d{4})",
+        r"\b(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<y>\d{4})",
+        # With slashes, the order of day and month is known only if the day is over twelve.
+        r"\b(?P<d>1[3-9]|[23]\d)/(?P<m>\d\d?)/(?P<y>\d{4})",
+        r"\b(?P<m>\d\d?)/(?P<d>1[3-9]|[23]\d)/(?P<y>\d{4})",
+        r"^(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)(?:T|$)",
+    )
+]
+_IN_ADDRESS = re.compile(r"/\d{4}([/-])\d\d\1\d\d(?=[/-])")
+
+
+def date_of(head: Head, body: Element, selection: Selection, url: str) -> str | None:
+    """The first date that is given, from the most deliberate statement to the least."""
+    return next(filter(None, map(day_in, _statements(head, body, selection, url))), None)
+
+
+def day_in(text: str) -> str | None:
+    if not _YEAR.search(text := text[:DATELINE_CHARACTERS]):
+        return None
+    for form in _FORMS:
+        for match in form.finditer(text):
+            month = (
+                int(match["m"]) if match["m"].isdecimal() else _MONTHS.get(match["m"].lower(), 0)
+            )
+            try:
+                day = date(int(match["y"]), month, int(match["d"]))
+            except ValueError:
+                continue
+            if day.year in YEARS[1:]:  # The first year is what a missing timestamp prints as.
+                return day.isoformat()
+    return None
+
+
+def _statements(head: Head, body: Element, selection: Selection, url: str) -> Iterator[str]:
+    works = metadata.works(head.items)
+    yield from (str(work.get("datePublished") or work.get("dateCreated")) for work in works)
+    yield from (head.tags[name] for name in _PUBLISHED if name in head.tags)
+    if not selection.is_index:
+        if element := body.select_one("[itemprop~=datePublished]"):
+            yield element.attr("content") or element.attr("datetime") or element.text
+        yield from _datelines(selection)
+    if match := _IN_ADDRESS.search(url):
+        yield match[0]
+    yield from (str(work.get("dateModified")) for work in works)
+    yield from (head.tags[name] for name in _MODIFIED if name in head.tags)
+
+
+def _datelines(selection: Selection) -> Iterator[str]:
+    """Short lines near the title and the start of the text, and then any <time> in the story."""
+    page, verdicts = selection.page, selection.verdicts
+    chosen = [place for place, verdict in enumerate(verdicts) if verdict >= Verdict.IN]
+    if not chosen:
+        return
+    start = next((n for n in chosen if len(page.texts[n]) > DATELINE_CHARACTERS), chosen[0])
+    title = next((n for n in range(start, -1, -1) if page.within[n] & marks.TITLE), chosen[0])
+    near = [
+        *range(title + 1, min(title + AFTER, len(verdicts))),
+        *range(start - 1, max(start - AFTER, -1), -1),
+        *range(title - 1, max(title - BEFORE, -1), -1),
+    ]
+    later = [n for n in range(start, min(chosen[-1] + BEFORE, len(verdicts))) if page.timed[n]]
+    for place in dict.fromkeys(near + later[:3]):
+        if page.within[place] & (marks.NAV | marks.CODE | marks.ASIDE):
+            continue
+        if page.timed[place] and (time := page.elements[page.owners[place]].select_one("time")):
+            yield time.attr("datetime") or time.attr("title") or ""
+        if len(text := page.texts[place]) <= DATELINE_CHARACTERS and not _is_sentence(text):
+            yield text
+
+
+def _is_sentence(text: str) -> bool:
+    """A date in a sentence is that of something else, such as a deadline."""
+    return text.endswith(".") and text.count(" ") > 6

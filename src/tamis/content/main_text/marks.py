@@ -1,0 +1,104 @@
+"""What an element says that it is, by its tag, its role and its class names, as bits."""
+
+import re
+from functools import lru_cache
+from zlib import crc32
+
+from turbohtml import Element
+
+MARK_COUNT = 25
+(
+    # By tag or role.
+    NAV, FOOTER, HEADER, ASIDE, DIALOG, MAIN, ARTICLE, FORM, CONTROL, CAPTION, HIDDEN, NOSCRIPT,
+    HEADING, TITLE, PARAGRAPH, ITEM, ROW, CODE, QUOTE, STORY,
+    # By class name. These are weak hints.
+    NAMED_MENU, NAMED_EXTRA, NAMED_BYLINE, NAMED_COMMENT, NAMED_CONTENT,
+) = (1 << bit for bit in range(MARK_COUNT))  # fmt: skip
+
+LANDMARKS = NAV | FOOTER | ASIDE | DIALOG
+TIGHT = ITEM | ROW
+NAMES = NAMED_MENU | NAMED_EXTRA | NAMED_BYLINE | NAMED_COMMENT | NAMED_CONTENT
+LONGEST_NAMES = 300
+
+BLOCK_TAGS = {
+    **dict.fromkeys("div section center address hgroup fieldset details figure hr".split(), 0),
+    **dict.fromkeys("body ul ol dl dir table thead tbody tfoot td th marquee".split(), 0),
+    **dict.fromkeys("h2 h3 h4 h5 h6 summary caption".split(), HEADING),
+    **dict.fromkeys("li dt dd".split(), ITEM),
+    **dict.fromkeys("pre xmp listing plaintext".split(), CODE),
+    **dict.fromkeys("button label legend".split(), CONTROL),
+    "h1": HEADING | TITLE,
+    "p": PARAGRAPH,
+    "tr": ROW,
+    "blockquote": QUOTE,
+    "figcaption": CAPTION,
+    "nav": NAV,
+    "menu": NAV,
+    "search": NAV,
+    "footer": FOOTER,
+    "header": HEADER,
+    "aside": ASIDE,
+    "dialog": DIALOG,
+    "main": MAIN,
+    "article": ARTICLE,
+    "form": FORM,
+    "noscript": NOSCRIPT,
+}
+_ROLES = {
+    **dict.fromkeys("navigation menu menubar search toolbar".split(), NAV),
+    **dict.fromkeys("dialog alertdialog".split(), DIALOG),
+    **dict.fromkeys("note doc-footnote doc-endnote doc-biblioentry tabpanel".split(), STORY),
+    "contentinfo": FOOTER,
+    "banner": HEADER,
+    "complementary": ASIDE,
+    "main": MAIN,
+    "article": ARTICLE,
+    "button": CONTROL,
+    "heading": HEADING,
+}
+_NAMES = {
+    NAMED_MENU: """nav navbar navigation navheader navfooter docnav menu menubar submenu breadcrumb
+        breadcrumbs sidebar footer pagination pager toolbar skip masthead copyright printfooter
+        noprint navbox catlinks""",
+    NAMED_EXTRA: """share sharing sharedaddy social related relatedposts recommended recommendations
+        newsletter subscribe signup login ad ads advert advertisement sponsor sponsored promo
+        banner popup modal cookie cookies consent""",
+    NAMED_BYLINE: "author byline meta tags caption credit signature",
+    NAMED_COMMENT: "comment comments commentlist respond",
+    NAMED_CONTENT: "content body text entry post article description prose",
+}
+_NAME_MARKS = {word: mark for mark, words in _NAMES.items() for word in words.split()}
+_WORD = re.compile("[A-Z]?[a-z]+")
+_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_DECLARING = '[role],[hidden],[aria-hidden=true],[style*="none"],[itemprop],[aria-expanded]'
+
+
+def declared_marks(body: Element) -> dict[Element, int]:
+    """The marks that attributes other than the class give."""
+    found = {}
+    for element in body.select(_DECLARING):
+        attr = element.attr
+        marks = _ROLES.get(attr("role") or "", 0)
+        if attr("itemprop") in ("articleBody", "text", "description"):
+            marks |= STORY
+        if attr("aria-expanded") and attr("aria-controls"):
+            marks |= HEADING  # Of an accordion's panel.
+        style = (attr("style") or "")[:LONGEST_NAMES]
+        if "hidden" in element.attrs or attr("aria-hidden") == "true" or _HIDING.search(style):
+            marks |= HIDDEN
+        found[element] = marks
+    return found
+
+
+@lru_cache(maxsize=20_000)
+def words_of(names: str) -> tuple[str, ...]:
+    """The words of a class attribute: `post-body` and `postBody` are both post and body."""
+    return tuple(dict.fromkeys(" ".join(_WORD.findall(names)).lower().split()))
+
+
+@lru_cache(maxsize=20_000)
+def profile(tag: str, names: str) -> tuple[int, int]:
+    """The marks that class names give, and a key that boxes of one kind share."""
+    words = words_of(names)
+    marks = sum({_NAME_MARKS[word] for word in _NAME_MARKS.keys() & words})
+    return marks, crc32(f"{tag} {words[:1]}".encode(errors="replace"))

@@ -1,0 +1,48 @@
+"""Cookie notices, which can be longer than the story and are as well written."""
+
+import re
+from collections.abc import Iterator
+
+from tamis.content.main_text import marks
+from tamis.content.main_text.outline import Outline
+
+MOST_CONTROLS = 200
+
+_COOKIES = re.compile("cookie|çerez|ciasteczk|eväste|куки|クッキー|쿠키|تعريف الارتباط|الكوكيز")
+_NAMED = re.compile("cookie|consent|gdpr")
+_CONTENT = marks.MAIN | marks.ARTICLE | marks.TITLE | marks.CODE
+
+
+def cookie_notices(page: Outline, title: str) -> Iterator[range]:
+    """The blocks of each notice: a box that speaks of cookies, and asks for a choice or is named
+    for that, and holds nothing that a story has."""
+    controls = [box for box, own in enumerate(page.marks) if own & marks.CONTROL][-MOST_CONTROLS:]
+    named = [box for box, own in enumerate(page.marks) if own & (marks.NAMED_EXTRA | marks.DIALOG)]
+    boxes = {box for box in named if page.marks[box] & marks.DIALOG or _is_named(page.names[box])}
+    if not _COOKIES.search(title.lower()):
+        boxes |= {
+            _asker(page, box) for box in controls if not page.within[page.starts[box]] & _CONTENT
+        }
+    for box in boxes:
+        blocks = range(page.starts[box], page.ends[box])
+        if not box or len(blocks) == len(page.texts):
+            continue
+        opening = " ".join([page.texts[place][:400] for place in blocks[:3]])
+        if not _COOKIES.search(opening.lower()):
+            continue
+        if not any(page.within[n] & _CONTENT & ~page.within[blocks[0] - 1] for n in blocks):
+            yield blocks
+
+
+def _is_named(names: str) -> bool:
+    return _NAMED.search(names.lower()) is not None
+
+
+def _asker(page: Outline, box: int) -> int:
+    """The least box around a control that also has a sentence."""
+    for _ in range(4):
+        box = page.parents[box]
+        first = page.starts[box]
+        if any(len(text) > 50 for text in page.texts[first : min(first + 3, page.ends[box])]):
+            return box
+    return 0
