@@ -30,7 +30,7 @@ from sklearn.neural_network import MLPClassifier
 from tamis.content import html
 from tamis.content.head import read_head
 from tamis.content.main_text import marks, model
-from tamis.content.main_text.features import Evidence, name_scores
+from tamis.content.main_text.features import BlockEvidence, name_scores
 from tamis.content.main_text.selection import outlined
 
 FOLDS = 4
@@ -43,7 +43,7 @@ class Example:
     site: str
     kind: str
     reference: Counter
-    evidence: Evidence
+    evidence: BlockEvidence
     labels: np.ndarray
     weights: np.ndarray
 
@@ -95,7 +95,7 @@ def example_of(row):
     weights = np.minimum(sizes / (min(reference.total(), 3000) + 200), 0.1)
     site = (urlsplit(row["url"]).hostname or "").removeprefix("www.")
     labels = labels_of(blocks, row["text"])
-    return Example(site, row["kind"], reference, Evidence(page, claims), labels, weights)
+    return Example(site, row["kind"], reference, BlockEvidence(page, claims), labels, weights)
 
 
 def folds(examples, salt):

@@ -7,10 +7,10 @@ from datetime import date
 from turbohtml import Element
 
 from tamis.content import metadata
-from tamis.content.furniture import Verdict
+from tamis.content.furniture import Grade
 from tamis.content.head import Head
 from tamis.content.main_text import marks
-from tamis.content.main_text.selection import Selection
+from tamis.content.main_text.selection import MainText
 
 YEARS = range(1970, 2100)
 DATELINE_CHARACTERS = 120
@@ -58,7 +58,7 @@ _FORMS = [
 _IN_ADDRESS = re.compile(r"/\d{4}([/-])\d\d\1\d\d(?=[/-])")
 
 
-def date_of(head: Head, body: Element, selection: Selection, url: str) -> str | None:
+def date_of(head: Head, body: Element, selection: MainText, url: str) -> str | None:
     """The first date that is given, from the most deliberate statement to the least."""
     return next(filter(None, map(day_in, _statements(head, body, selection, url))), None)
 
@@ -80,7 +80,7 @@ def day_in(text: str) -> str | None:
     return None
 
 
-def _statements(head: Head, body: Element, selection: Selection, url: str) -> Iterator[str]:
+def _statements(head: Head, body: Element, selection: MainText, url: str) -> Iterator[str]:
     works = metadata.works(head.items)
     yield from (str(work.get("datePublished") or work.get("dateCreated")) for work in works)
     yield from (head.tags[name] for name in _PUBLISHED if name in head.tags)
@@ -94,20 +94,20 @@ def _statements(head: Head, body: Element, selection: Selection, url: str) -> It
     yield from (head.tags[name] for name in _MODIFIED if name in head.tags)
 
 
-def _datelines(selection: Selection) -> Iterator[str]:
+def _datelines(selection: MainText) -> Iterator[str]:
     """Short lines near the title and the start of the text, and then any <time> in the story."""
-    page, verdicts = selection.page, selection.verdicts
-    chosen = [place for place, verdict in enumerate(verdicts) if verdict >= Verdict.IN]
+    page, grades = selection.page, selection.grades
+    chosen = [place for place, grade in enumerate(grades) if grade >= Grade.IN]
     if not chosen:
         return
     start = next((n for n in chosen if len(page.texts[n]) > DATELINE_CHARACTERS), chosen[0])
     title = next((n for n in range(start, -1, -1) if page.within[n] & marks.TITLE), chosen[0])
     near = [
-        *range(title + 1, min(title + AFTER, len(verdicts))),
+        *range(title + 1, min(title + AFTER, len(grades))),
         *range(start - 1, max(start - AFTER, -1), -1),
         *range(title - 1, max(title - BEFORE, -1), -1),
     ]
-    later = [n for n in range(start, min(chosen[-1] + BEFORE, len(verdicts))) if page.timed[n]]
+    later = [n for n in range(start, min(chosen[-1] + BEFORE, len(grades))) if page.timed[n]]
     for place in dict.fromkeys(near + later[:3]):
         if page.within[place] & (marks.NAV | marks.CODE | marks.ASIDE):
             continue

@@ -22,7 +22,7 @@ LONGEST_RUN = 1500
 LABEL_CHARACTERS = 60
 
 
-class Verdict(IntEnum):
+class Grade(IntEnum):
     """What the lone reading makes of a block, and so what knowledge of the site can do to it."""
 
     OUT = 0
@@ -39,7 +39,7 @@ HEADER = struct.Struct("<I?")
 RECORD = struct.Struct("<IBBB?HH")
 _RECORD = np.dtype(
     [
-        *[("key", "<u4"), ("verdict", "u1"), ("length", "u1"), ("lines", "u1")],
+        *[("key", "<u4"), ("grade", "u1"), ("length", "u1"), ("lines", "u1")],
         *[("is_spaced", "?"), ("text_gap", "<u2"), ("aside_gap", "<u2")],
     ]
 )
@@ -80,7 +80,7 @@ def furniture_of(sample: Iterable[bytes]) -> Furniture:
         return Furniture()
     common = _counted(stories, max(LEAST_PAGES - 1, COMMON_SHARE * count))
     every = [(number, records) for number, (_, records) in enumerate(pages)]
-    left_out = np.concatenate([each["key"][each["verdict"] < Verdict.IN] for _, each in every])
+    left_out = np.concatenate([each["key"][each["grade"] < Grade.IN] for _, each in every])
     repeated = _counted(every, 2)
     repeated = repeated[np.isin(repeated, left_out)]
     return Furniture(
@@ -107,12 +107,12 @@ def moves(blocks: bytes, furniture: Furniture | None) -> list[int]:
     joining = [
         place
         for place, record in enumerate(records)
-        if record[1] == Verdict.DOUBTFUL and record[0] not in furniture.repeated
+        if record[1] == Grade.DOUBTFUL and record[0] not in furniture.repeated
     ]
     text = [
-        _Block(place, verdict, 10 * length, key in furniture.common)
-        for place, (key, verdict, length, *_) in enumerate(records)
-        if verdict >= Verdict.IN or place in joining
+        _Block(place, grade, 10 * length, key in furniture.common)
+        for place, (key, grade, length, *_) in enumerate(records)
+        if grade >= Grade.IN or place in joining
     ]
     return sorted({*joining, *_leaving(text)})
 
@@ -120,15 +120,13 @@ def moves(blocks: bytes, furniture: Furniture | None) -> list[int]:
 @dataclass(slots=True)
 class _Block:
     place: int
-    verdict: int
+    grade: int
     length: int
     is_common: bool
 
 
 def _leaving(text: list[_Block]) -> list[int]:
-    own = [
-        n for n, each in enumerate(text) if not each.is_common and each.verdict != Verdict.HEADING
-    ]
+    own = [n for n, each in enumerate(text) if not each.is_common and each.grade != Grade.HEADING]
     if not own:
         return []
     leaving = []
@@ -139,11 +137,11 @@ def _leaving(text: list[_Block]) -> list[int]:
         is_inside = before >= 0 and after < len(text)
         heads_text = after < len(text)
         for block in reversed(run):
-            if block.verdict == Verdict.HEADING:
+            if block.grade == Grade.HEADING:
                 if block.is_common and not heads_text:
                     leaving.append(block.place)
                 heads_text = False
-            elif block.verdict == Verdict.FIRM or (is_inside and block.length < LABEL_CHARACTERS):
+            elif block.grade == Grade.FIRM or (is_inside and block.length < LABEL_CHARACTERS):
                 heads_text = True
             else:
                 leaving.append(block.place)
@@ -177,12 +175,10 @@ def revised(
         return old[side][read[side] - count : read[side]]
 
     for place, record in enumerate(RECORD.iter_unpack(blocks[HEADER.size :])):
-        _, verdict, _, count, is_spaced, text_gap, aside_gap = record
+        _, grade, _, count, is_spaced, text_gap, aside_gap = record
         new[0].extend(take(0, aside_gap))
         new[1].extend(take(1, text_gap))
-        was_in, is_in = (
-            (verdict >= Verdict.IN) != (place in each) for each in (was_moved, is_moved)
-        )
+        was_in, is_in = ((grade >= Grade.IN) != (place in each) for each in (was_moved, is_moved))
         lines = take(was_in, count + (was_in and is_spaced))[:count]
         new[is_in].extend(lines + [""] * (is_in and is_spaced))
     return "\n".join(new[1] + old[1][read[1] :]).rstrip("\n"), "\n".join(new[0] + old[0][read[0] :])

@@ -8,7 +8,7 @@ import turbohtml
 from turbohtml import Element, Markdown, Node, Text
 
 from tamis.content import html
-from tamis.content.furniture import Furniture, Verdict, moves
+from tamis.content.furniture import Furniture, Grade, moves
 from tamis.content.head import read_head
 from tamis.content.links import ADDRESS_CHARACTERS, LinkCollector
 from tamis.content.main_text import marks, plain
@@ -36,7 +36,7 @@ def markdown_of(tree: turbohtml.Document, url: str, furniture: Furniture | None 
     """This takes the tree apart."""
     links, body = LinkCollector(html.base_of(tree, url)), html.body_of(tree)
     found = select(body, read_head(tree))
-    page, kept = found.page, [verdict >= Verdict.IN for verdict in found.verdicts]
+    page, kept = found.page, [grade >= Grade.IN for grade in found.grades]
     for record in moves(found.blocks, furniture):
         kept[found.counted[record]] ^= True
     listings = {

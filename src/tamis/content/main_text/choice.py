@@ -1,12 +1,12 @@
-"""The verdict on each block: that of the rules or the model, mended where it breaks up a story."""
+"""The grade on each block: that of the rules or the model, mended where it breaks up a story."""
 
 from collections import Counter
 
 import numpy as np
 
-from tamis.content.furniture import Verdict
+from tamis.content.furniture import Grade
 from tamis.content.main_text import marks, model, plain
-from tamis.content.main_text.features import Claims, Evidence
+from tamis.content.main_text.features import BlockEvidence, PageClaims
 from tamis.content.main_text.notices import cookie_notices
 from tamis.content.main_text.outline import Outline
 from tamis.content.main_text.repairs import repaired
@@ -21,11 +21,11 @@ SHORT_TEXT = 300
 LONGEST_EXCERPT = 700
 
 _FIRM = marks.CODE | marks.ROW
-_OUT, _DOUBTFUL, _IN, _HEADING, _KEPT = map(int, Verdict)
+_OUT, _DOUBTFUL, _IN, _HEADING, _KEPT = map(int, Grade)
 
 
-def judge(page: Outline, claims: Claims) -> list[int]:
-    """A `Verdict` for each block."""
+def judge(page: Outline, claims: PageClaims) -> list[int]:
+    """A `Grade` for each block."""
     if not page.texts:
         return []
     doubtful: list[int] = []
@@ -34,20 +34,20 @@ def judge(page: Outline, claims: Claims) -> list[int]:
         kept = plain.free_blocks(page)
     if kept is None:
         kept, doubtful = _modelled(page, claims)
-    verdicts = [
+    grades = [
         (_KEPT if within & _FIRM else _HEADING if within & marks.HEADING else _IN) if is_kept else 0
         for is_kept, within in zip(kept, page.within, strict=True)
     ]
     for place in doubtful:
-        verdicts[place] = _DOUBTFUL
+        grades[place] = _DOUBTFUL
     for blocks in cookie_notices(page, claims.title):
-        verdicts[blocks.start : blocks.stop] = [_OUT] * len(blocks)
-    return verdicts
+        grades[blocks.start : blocks.stop] = [_OUT] * len(blocks)
+    return grades
 
 
-def _modelled(page: Outline, claims: Claims) -> tuple[list[bool], list[int]]:
+def _modelled(page: Outline, claims: PageClaims) -> tuple[list[bool], list[int]]:
     """Which blocks are kept, and those of the rest that read like content."""
-    evidence = Evidence(page, claims)
+    evidence = BlockEvidence(page, claims)
     chances = model.fitted().chances(evidence)
     free = np.array(plain.free_blocks(page, marks.NAMES & ~marks.NAMED_CONTENT))
     kept = repaired(evidence, chances > THRESHOLD, free)
@@ -55,19 +55,17 @@ def _modelled(page: Outline, claims: Claims) -> tuple[list[bool], list[int]]:
     return kept.tolist(), np.flatnonzero(is_doubtful).tolist()
 
 
-def is_index(page: Outline, verdicts: list[int]) -> bool:
+def is_index(page: Outline, grades: list[int]) -> bool:
     """Whether a page is mostly links, or is a row of headlines that each lead to another page."""
-    chosen = [place for place, verdict in enumerate(verdicts) if verdict >= _IN]
+    chosen = [place for place, grade in enumerate(grades) if grade >= _IN]
     if not chosen:
         return False
     size = sum([len(page.texts[place]) for place in chosen])
     # A list's headlines may have been left out of its text, so all within its span count.
-    span = (
-        range(max(0, chosen[0] - 2), chosen[-1] + 1) if size > SHORT_TEXT else range(len(verdicts))
-    )
+    span = range(max(0, chosen[0] - 2), chosen[-1] + 1) if size > SHORT_TEXT else range(len(grades))
     span_blocks = [n for n in span if not page.within[n] & (marks.LANDMARKS | marks.CODE)]
     links = [n for n in span_blocks if page.linked[n] and plain.is_link(page, n)]
-    taken = [n for n in links if verdicts[n] >= _IN]
+    taken = [n for n in links if grades[n] >= _IN]
     if len(taken) >= LEAST_LISTED and 2 * sum([page.linked[n] for n in taken]) > size:
         return True
     headings = [n for n in span_blocks if page.within[n] & marks.HEADING]

@@ -35,7 +35,7 @@ _STOPS = tuple('.!?。！？؟।"”)')
 
 
 @dataclass(slots=True)
-class Claims:
+class PageClaims:
     """What a page says of itself in its head. `kinds` are among `KINDS`."""
 
     title: str = ""
@@ -43,10 +43,10 @@ class Claims:
     kinds: frozenset[str] = frozenset()
 
 
-class Evidence:
+class BlockEvidence:
     """`rows` has a row for each block. `context` adds what is thought of the blocks near it."""
 
-    def __init__(self, page: Outline, claims: Claims) -> None:
+    def __init__(self, page: Outline, claims: PageClaims) -> None:
         self.page, self.claims, self.count = page, claims, len(page.texts)
         self.owners, self.parents = np.array(page.owners), np.array(page.parents)
         self.starts, self.ends = np.array(page.starts), np.array(page.ends)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tamis.content.main_text.features import Evidence, Floats, name_scores
+from tamis.content.main_text.features import BlockEvidence, Floats, name_scores
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
@@ -43,7 +43,7 @@ class Model:
     first: Network
     second: Network
 
-    def chances(self, evidence: Evidence) -> Floats:
+    def chances(self, evidence: BlockEvidence) -> Floats:
         rows = evidence.rows(name_scores(evidence.page, self.names))
         return self.second(np.hstack([rows, evidence.context(self.first(rows))]))
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tamis.content.main_text import marks, plain
-from tamis.content.main_text.features import Evidence
+from tamis.content.main_text.features import BlockEvidence
 
 Mask = NDArray[np.bool_]
 
@@ -22,7 +22,7 @@ PRICE_BLOCKS = 15
 _PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[€£円元₽]|[A-Z]{3}\b|kr\b|zł)")
 
 
-def repaired(evidence: Evidence, kept: Mask, free: Mask) -> Mask:
+def repaired(evidence: BlockEvidence, kept: Mask, free: Mask) -> Mask:
     if not kept.any():
         return kept
     kept = kept.copy()
@@ -42,7 +42,7 @@ def repaired(evidence: Evidence, kept: Mask, free: Mask) -> Mask:
     return kept
 
 
-def _like_kept(evidence: Evidence, kept: Mask) -> Mask:
+def _like_kept(evidence: BlockEvidence, kept: Mask) -> Mask:
     """The blocks whose twins are mostly kept, such as the last answers in a thread."""
     weights = evidence.weights
     twins = evidence.near_twins
@@ -51,7 +51,7 @@ def _like_kept(evidence: Evidence, kept: Mask) -> Mask:
     return is_like
 
 
-def _document(evidence: Evidence, kept: Mask, free: Mask, within: NDArray[np.intp]) -> Mask:
+def _document(evidence: BlockEvidence, kept: Mask, free: Mask, within: NDArray[np.intp]) -> Mask:
     """Where the text is one flow, as in a manual or a plain story, all of the flow."""
     page, flow = evidence.page, np.zeros_like(kept)
     held = evidence.in_boxes(evidence.weights * kept)
@@ -72,7 +72,7 @@ def _document(evidence: Evidence, kept: Mask, free: Mask, within: NDArray[np.int
     return flow
 
 
-def _facts(evidence: Evidence, title: int, within: NDArray[np.intp]) -> Mask:
+def _facts(evidence: BlockEvidence, title: int, within: NDArray[np.intp]) -> Mask:
     """The price under a title, and the tables after it."""
     facts: Mask = within & (marks.ROW | marks.HIDDEN) == marks.ROW
     facts[:title] = False

@@ -1,4 +1,4 @@
-"""A page's blocks with the verdict on each, and the texts that follow from them."""
+"""A page's blocks with the grade on each, and the texts that follow from them."""
 
 from dataclasses import dataclass
 
@@ -6,28 +6,28 @@ from turbohtml import Element
 from xxhash import xxh32_intdigest
 
 from tamis.content import furniture, metadata
-from tamis.content.furniture import Verdict
+from tamis.content.furniture import Grade
 from tamis.content.head import Head
 from tamis.content.main_text import choice, marks
-from tamis.content.main_text.features import Claims
+from tamis.content.main_text.features import PageClaims
 from tamis.content.main_text.markup import tidy
 from tamis.content.main_text.outline import Outline, outline_of
 
 # Furniture stands around a page's text, so on a long page only the two ends are counted.
 COUNTED_AT_EACH_END = 200
 SHORTEST_STORY = 200
-_IN = int(Verdict.IN)
+_IN = int(Grade.IN)
 
 
 @dataclass(slots=True)
-class Selection:
+class MainText:
     """`blocks` is the record that `furniture` reads, and `counted` has the block of each entry.
 
     `is_last_resort` says that nothing seemed to be main text, so that all of it is taken.
     """
 
     page: Outline
-    verdicts: list[int]
+    grades: list[int]
     is_index: bool
     is_last_resort: bool
     text: str = ""
@@ -37,34 +37,34 @@ class Selection:
     counted: tuple[int, ...] = ()
 
 
-def outlined(body: Element, head: Head) -> tuple[Outline, Claims]:
+def outlined(body: Element, head: Head) -> tuple[Outline, PageClaims]:
     tidy(body)
     kinds = metadata.kinds_of(head.items, head.tags, body)
-    return outline_of(body), Claims(head.title, head.description, kinds)
+    return outline_of(body), PageClaims(head.title, head.description, kinds)
 
 
-def select(body: Element, head: Head) -> Selection:
+def select(body: Element, head: Head) -> MainText:
     """This tidies the tree, and adds to it a story that was only in its JSON-LD."""
     page, claims = outlined(body, head)
-    verdicts = choice.judge(page, claims)
-    if story := _unshown_story(head, page, verdicts):
+    grades = choice.judge(page, claims)
+    if story := _unshown_story(head, page, grades):
         shown = len(page.texts)
         body.append(story)
         page = outline_of(body)
         titles = [n for n in range(shown) if page.within[n] & marks.TITLE]
-        verdicts = [Verdict.HEADING if [n] == titles[-1:] else Verdict.OUT for n in range(shown)]
-        verdicts += [Verdict.FIRM] * (len(page.texts) - shown)
-    if is_last_resort := max(verdicts, default=0) < _IN:
-        verdicts = [Verdict.FIRM] * len(verdicts)
-    selection = Selection(page, verdicts, choice.is_index(page, verdicts), is_last_resort)
+        grades = [Grade.HEADING if [n] == titles[-1:] else Grade.OUT for n in range(shown)]
+        grades += [Grade.FIRM] * (len(page.texts) - shown)
+    if is_last_resort := max(grades, default=0) < _IN:
+        grades = [Grade.FIRM] * len(grades)
+    selection = MainText(page, grades, choice.is_index(page, grades), is_last_resort)
     _write(selection, head.title)
     return selection
 
 
-def _unshown_story(head: Head, page: Outline, verdicts: list[int]) -> Element | None:
+def _unshown_story(head: Head, page: Outline, grades: list[int]) -> Element | None:
     if len(markup := metadata.story_of(head.items)) < SHORTEST_STORY:
         return None
-    shown = sum(len(text) for text, each in zip(page.texts, verdicts, strict=True) if each >= _IN)
+    shown = sum(len(text) for text, each in zip(page.texts, grades, strict=True) if each >= _IN)
     if len(markup) < 2 * shown:
         return None
     story = Element("article")
@@ -73,19 +73,19 @@ def _unshown_story(head: Head, page: Outline, verdicts: list[int]) -> Element | 
     return story if len(" ".join(story.text.split())) >= 2 * shown else None
 
 
-def _write(selection: Selection, title: str) -> None:
+def _write(selection: MainText, title: str) -> None:
     """Set out the two texts, and record where each block that is worth counting stands in them."""
-    page, verdicts = selection.page, selection.verdicts
+    page, grades = selection.page, selection.grades
     steps, parents, within = page.steps, page.parents, page.within
-    worth = [n for n, each in enumerate(verdicts) if each or not within[n] & marks.LANDMARKS]
+    worth = [n for n, each in enumerate(grades) if each or not within[n] & marks.LANDMARKS]
     ends = {*worth[:COUNTED_AT_EACH_END], *worth[-COUNTED_AT_EACH_END:]}
     main, prose, aside, records, counted = [], [], [], [], []
     text_gap = aside_gap = 0
     heading = ""
-    for place, (text, verdict) in enumerate(zip(page.texts, verdicts, strict=True)):
+    for place, (text, grade) in enumerate(zip(page.texts, grades, strict=True)):
         lines = text.count("\n") + 1 if "\n" in text else 1
         is_spaced = not (within[place] & marks.TIGHT and page.has_next_item(place))
-        if verdict < _IN:
+        if grade < _IN:
             aside.append(text)
         else:
             main.append(f"{text}\n" if is_spaced else text)
@@ -100,11 +100,11 @@ def _write(selection: Selection, title: str) -> None:
             key = xxh32_intdigest(text[:2000].encode(errors="replace"), seed & 0xFFFFFFFF)
             length = len(text) // 10 if len(text) < 2550 else 255
             records.append(
-                furniture.RECORD.pack(key, verdict, length, lines, is_spaced, text_gap, aside_gap)
+                furniture.RECORD.pack(key, grade, length, lines, is_spaced, text_gap, aside_gap)
             )
             counted.append(place)
             text_gap = aside_gap = 0
-        elif verdict < _IN:
+        elif grade < _IN:
             aside_gap += lines
         else:
             text_gap += lines + is_spaced
