@@ -113,6 +113,12 @@ def test_office_files_are_imported_and_those_that_fail_are_named(tamis, tmp_path
     assert {row["text"] for row in tamis.rows("export")} == {t for _, t in OFFICE_FILES.values()}
 
 
+def test_a_file_has_its_date_and_author_and_heeds_its_headers():
+    found = read(word_file("We met."), "http://a.test/", {"x-robots-tag": "noai, nofollow"})
+    assert (found.date, found.author, found.opt_out) == ("2020-05-17", "The clerk", True)
+    assert "nofollow" in found.robots
+
+
 def test_a_pdf_is_read_under_whatever_vague_type_it_is_served(serve, collection):
     kinds = """binary/octet-stream application/x-pdf application/download application/acrobat
         application/force-download application/x-download application/unknown text/pdf""".split()

@@ -137,6 +137,19 @@ def test_lines_from_the_right_come_in_reading_order(glyphs, text, spans):
     assert drawn(glyphs, spans) == text
 
 
+def test_a_stroke_that_stretches_a_word_is_left_out_whatever_it_is_called():
+    shapes = "<</A 4 0 R/B 5 0 R/C 4 0 R>>"
+    font = (
+        "/Font<</G<</Type/Font/Subtype/Type3/FontBBox[0 0 600 700]/FontMatrix[.001 0 0 .001 0 0]"
+        f"/CharProcs{shapes}/Encoding<</Differences[65/A/B/C]>>/FirstChar 65/LastChar 67"
+        "/Widths[600 600 600]/ToUnicode 3 0 R>>>>"
+    )
+    names = stream("3 beginbfchar<41><0646><42><0021><43><0645>endbfchar")
+    letter, stroke = (stream(f"600 0 0 0 600 {top} d1 0 0 600 {top} re f") for top in (700, 90))
+    page = "BT /G 10 Tf 72 720 Td (ABC) Tj ET"
+    assert text_of(page, extra=[names, letter, stroke], resources=font) == "من"
+
+
 def test_what_a_pdf_says_of_itself_and_its_links_are_read():
     about = "<</Title(Fares)/Author(Harbour Board)/CreationDate(D:20200517100000Z)>>"
     link = "/Annots[<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(http://a.test/x)>>>>]"

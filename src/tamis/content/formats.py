@@ -5,7 +5,10 @@ from typing import Literal
 
 from tamis.content import html
 from tamis.content.document import Anchors, Document
+from tamis.content.furniture import Furniture
+from tamis.content.head import one_line
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector
+from tamis.content.metadata import opts_out
 from tamis.net.content_encoding import UnreadableError, decode_start
 from tamis.net.media_types import is_office, media_type
 from tamis.net.robots import directives
@@ -56,18 +59,27 @@ def may_take_seconds(body: bytes, headers: dict[str, str]) -> bool:
         return False
 
 
-def read(body: bytes, url: str, headers: dict[str, str], anchors: Anchors = "links") -> Document:
+def read(
+    body: bytes,
+    url: str,
+    headers: dict[str, str],
+    anchors: Anchors = "links",
+    *,
+    furniture: Furniture | None = None,
+) -> Document:
     """Read a decoded body. Raises `UnreadableError` if it is no document."""
     content_type = headers.get("content-type", "")
     match format_of(body, headers):
         case "html":
-            document = html.read_html(html.parse(body, content_type), url, anchors, headers=headers)
+            tree = html.parse(body, content_type)
+            return html.read_html(tree, url, anchors, headers=headers, furniture=furniture)
         case "pdf" | "office" as kind:
-            document = _titled(_extracted(kind, body, url, anchors))
+            document = _extracted(kind, body, url, anchors)
         case "text":
-            document = _titled(Document(text=html.plain_text(body, content_type).strip()))
-    if header := headers.get("x-robots-tag"):
-        document.robots |= directives(header)
+            document = Document(text=html.plain_text(body, content_type).strip())
+    document.title = document.title or document.text[:200].partition("\n")[0].strip("# \r")
+    document.robots = directives(headers.get("x-robots-tag", ""))
+    document.opt_out = opts_out(headers, {}, document.robots)
     return document
 
 
@@ -76,23 +88,16 @@ def _extracted(kind: str, body: bytes, url: str, anchors: Anchors) -> Document:
 
     found, links = supervisor.read(kind, body), LinkCollector(url)
     for href, anchor in found.links if anchors != "none" else ():
-        links.add(href, _line(anchor)[:LONGEST_ANCHOR])
+        links.add(href, one_line(anchor, LONGEST_ANCHOR))
     return Document(
-        title=_line(found.title),
+        title=one_line(found.title),
         text=found.text,
         aside=found.aside,
-        description=_line(found.description),
-        keywords=_line(found.keywords),
+        description=one_line(found.description),
+        keywords=one_line(found.keywords),
+        date=found.date or None,
+        author=one_line(found.author) or None,
         links=links.pack(),
         contexts=[""] * len(links) if anchors == "contexts" else [],
         dropped_links=links.dropped,
     )
-
-
-def _line(text: str) -> str:
-    return " ".join(text.replace("\0", "").split())[: html.LONGEST_META]
-
-
-def _titled(document: Document) -> Document:
-    document.title = document.title or document.text[:200].partition("\n")[0].strip("# \r")
-    return document

@@ -4,7 +4,6 @@ Unpacking it takes half a second and 50 MB. So that is done once, into the cache
 then maps the same files.
 """
 
-import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,6 +14,7 @@ import py3langid
 from numpy.typing import NDArray
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from tamis.cache import cache_folder
 from tamis.errors import TamisError
 from tamis.files import atomically
 from tamis.text.language_codes import CODES, primary_code
@@ -48,17 +48,13 @@ def _code(label: str) -> str | None:
 
 @cache
 def _model() -> LanguageIdentifier:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    paths = [home / "tamis" / f"languages-{py3langid.__version__}" / f"{n}.npy" for n in _PARTS]
+    paths = [cache_folder() / f"languages-{py3langid.__version__}" / f"{n}.npy" for n in _PARTS]
     try:
         arrays = [np.asarray(np.load(path, mmap_mode="r")) for path in paths]
     except (OSError, ValueError, EOFError):
         arrays = _unpacked()
-        with suppress(OSError, TamisError):  # With no cache, each process unpacks its own.
-            paths[0].parent.mkdir(parents=True, exist_ok=True)
-            for path, array in zip(paths, arrays, strict=True):
-                with atomically(path) as scratch:
-                    np.save(scratch, array, allow_pickle=False)
+        if cache_folder().is_absolute():  # A user may have no home.
+            _save(paths, arrays)
     weights, priors, classes, moves, rows, features = arrays
     return LanguageIdentifier(
         weights, priors, classes.tolist(), moves.data, features.data, True, tk_row=rows.data
@@ -70,3 +66,11 @@ def _unpacked() -> list[NDArray[Any]]:
     model.set_languages([label for label in model.labels if label not in _VARIETIES])
     parts = model.nb_ptc, model.nb_pc, model.nb_classes, model.tk_nextmove, model.tk_row
     return [*map(np.ascontiguousarray, parts), np.array(model.tk_output, np.int32)]
+
+
+def _save(paths: list[Path], arrays: list[NDArray[Any]]) -> None:
+    with suppress(OSError, TamisError):  # With no cache, each process unpacks its own.
+        paths[0].parent.mkdir(parents=True, exist_ok=True)
+        for path, array in zip(paths, arrays, strict=True):
+            with atomically(path) as scratch:
+                np.save(scratch, array, allow_pickle=False)

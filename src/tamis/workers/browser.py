@@ -11,13 +11,13 @@ from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import psutil
 
 from tamis.errors import TamisError, import_extra
 from tamis.net.content_encoding import decode
 from tamis.net.http import Response, http_date
+from tamis.net.routes import ROUTE_PARAMETER, split_route
 
 # The first two together stay under the pool's patience with a silent worker.
 STARTING_SECONDS = 12.0
@@ -28,8 +28,6 @@ MOST_MISSING = 200
 # Scrolling ends after so many screens, after reaching the end so many times, or at its deadline.
 MOST_SCREENS, MOST_ENDS = 30, 5
 SCROLLING_SECONDS = 2.5
-# A fragment is no part of an address, so the page at `#/route` is crawled under this parameter.
-ROUTE_PARAMETER = "tamis-route"
 
 _NAMES = """chromium chromium-browser google-chrome google-chrome-stable chrome microsoft-edge
     msedge""".split()
@@ -59,7 +57,6 @@ _POLICY = (
 )
 _PRELUDE = files(__package__).joinpath("prelude.js").read_text("utf-8").rstrip()
 _CLOSED_ROOT = re.compile(rb"(\sshadowrootmode\s*=\s*[\"']?)closed", re.IGNORECASE)
-_ROUTE = re.compile(rf"[?&]{ROUTE_PARAMETER}=([^&]*)$")
 
 
 def find_chromium() -> str:
@@ -157,8 +154,7 @@ class _Round:
 
     def __init__(self, url: str, responses: Mapping[str, Response]) -> None:
         self._responses, self._headers = responses, responses[url].headers
-        self._url = _ROUTE.sub("", url)
-        self._fragment = f"#{unquote(route[1])}" if (route := _ROUTE.search(url)) else ""
+        self._url = "".join(split_route(url))
         self.body = decode(responses[url].body, self._headers.get("content-encoding", ""))
         self.missing: dict[str, None] = {}
         self._requests = 0
@@ -168,7 +164,7 @@ class _Round:
         context.add_init_script(f"{_PRELUDE}({1000 * began}, '{ROUTE_PARAMETER}')")
         context.route("**/*", self._answer)
         page = context.new_page()
-        page.goto(self._url + self._fragment, wait_until="commit")
+        page.goto(self._url, wait_until="commit")
         while page.evaluate("document.readyState") != "complete":
             page.wait_for_timeout(10)
         state = self._settle(page, time.monotonic() + SETTLING_SECONDS)

@@ -85,7 +85,7 @@ def _links(pdf: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[str]
 
 def _entry(pdf: pypdfium2.PdfDocument, key: str) -> str:
     try:
-        return str(pdf.get_metadata_value(key))
+        return _CONTROL.sub("", pdf.get_metadata_value(key))
     except UnicodeError:
         return ""
 

@@ -33,7 +33,7 @@ _MIRRORED = str.maketrans("()[]{}«»", ")(][}{»«")
 
 
 @dataclass(slots=True)
-class _Cluster:
+class _GlyphCluster:
     """One glyph's characters, from `index` to `last`. `word` counts PDFium's spaces before it."""
 
     text: str
@@ -66,8 +66,8 @@ def lines(glyphs: Glyphs, start: int, end: int, gutter: float, is_the_rule: bool
         yield Line(text, first.x, _right(glyphs, last), middle.y, size, is_backward)
 
 
-def _clusters(glyphs: Glyphs, start: int, end: int) -> list[_Cluster]:
-    clusters: list[_Cluster] = []
+def _clusters(glyphs: Glyphs, start: int, end: int) -> list[_GlyphCluster]:
+    clusters: list[_GlyphCluster] = []
     word, last = 0, None
     for index, character in enumerate(glyphs.text[start:end], start):
         if _kind(character) != "A" and _is_kashida(glyphs, index):
@@ -78,7 +78,7 @@ def _clusters(glyphs: Glyphs, start: int, end: int) -> list[_Cluster]:
             clusters[-1].text += character
             clusters[-1].last = index
         else:
-            clusters.append(_Cluster(character, index, index, word, *(last := place)))
+            clusters.append(_GlyphCluster(character, index, index, word, *(last := place)))
     for cluster in clusters:
         if len(cluster.text) > 1 and LETTER.search(cluster.text):
             cluster.text = _ligature(glyphs, cluster)
@@ -95,7 +95,7 @@ def _is_kashida(glyphs: Glyphs, index: int) -> bool:
     return is_flat and (is_space or abs(bottom - glyphs.origin(index)[1]) < (top - bottom) / 4)
 
 
-def _ligature(glyphs: Glyphs, cluster: _Cluster) -> str:
+def _ligature(glyphs: Glyphs, cluster: _GlyphCluster) -> str:
     """PDFium turns round the letters that a font gives for a glyph, and they share its box.
 
     Letters that a span gives divide the box between them, and the first is on the right.
@@ -123,7 +123,7 @@ def _has_shapes(glyphs: Glyphs) -> bool:
     return any(_is_shared(glyphs, found.start()) for found in _LAM_ALEF.finditer(glyphs.text))
 
 
-def _with_marks(glyphs: Glyphs, clusters: list[_Cluster]) -> list[_Cluster]:
+def _with_marks(glyphs: Glyphs, clusters: list[_GlyphCluster]) -> list[_GlyphCluster]:
     """A vowel sign that is a glyph of its own joins the letter that it stands over."""
     is_mark = [_kind(cluster.text) == "m" for cluster in clusters]
     if not any(is_mark):
@@ -137,18 +137,18 @@ def _with_marks(glyphs: Glyphs, clusters: list[_Cluster]) -> list[_Cluster]:
     return [cluster for cluster in clusters if cluster.text]
 
 
-def _right(glyphs: Glyphs, cluster: _Cluster) -> float:
+def _right(glyphs: Glyphs, cluster: _GlyphCluster) -> float:
     return max(glyphs.span(index)[1] for index in {cluster.index, cluster.last})
 
 
-def _centre(glyphs: Glyphs, cluster: _Cluster) -> float:
+def _centre(glyphs: Glyphs, cluster: _GlyphCluster) -> float:
     left, _, right, _ = glyphs.ink(cluster.index)
     return (left + right) / 2
 
 
 def _parts(
-    glyphs: Glyphs, clusters: list[_Cluster], size: float, gutter: float
-) -> Iterator[tuple[list[str], _Cluster, _Cluster]]:
+    glyphs: Glyphs, clusters: list[_GlyphCluster], size: float, gutter: float
+) -> Iterator[tuple[list[str], _GlyphCluster, _GlyphCluster]]:
     """From left to right: each part's glyphs and spaces, and its first and last glyph."""
     first = before = clusters[0]
     units = [first.text]

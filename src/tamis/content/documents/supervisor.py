@@ -33,14 +33,16 @@ _ENDED = (OSError, EOFError, pickle.UnpicklingError)
 
 class _Child:
     def __init__(self) -> None:
-        path = os.pathsep.join(filter(None, sys.path))
+        first = 0 if sys.flags.safe_path else 1  # The user's folder must shadow no module.
+        path = os.pathsep.join(filter(None, sys.path[first:] + sys.path[:first]))
         self._popen = subprocess.Popen(
             [sys.executable, "-P", "-m", "tamis.content.documents.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": path},
-            start_new_session=True,  # Ctrl-C is the parent's to handle.
+            process_group=0,  # Ctrl-C is the parent's to handle.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._requests = cast(IO[bytes], self._popen.stdin)
         self._answers = cast(IO[bytes], self._popen.stdout)
