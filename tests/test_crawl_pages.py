@@ -169,7 +169,11 @@ def test_copies_and_soft_404s_are_stored_but_only_real_pages_are_kept(serve, col
 def test_session_ids_and_tracking_parameters_make_no_new_pages(serve, collection):
     def shop(asked):
         token = f"{len(web.log):032x}"
-        links = [f"/cart;jsessionid={token}", f"/item?id=1&PHPSESSID={token}", f"/?sid={token}"]
+        links = [
+            f"/cart;jsessionid={token}",
+            f"/item?id=1&PHPSESSID={token}",
+            f"/?CFID=7&CFTOKEN={token}",
+        ]
         links += [f"/item?utm_source={token}&id=2&fbclid=x", "/story?sid=7", "/gate"]
         return page(asked.path, *links, text=prose(asked.path))
 

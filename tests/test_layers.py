@@ -10,7 +10,8 @@ import tamis
 LAYERS = """
     batches cache compression errors outcomes
     arrays files times
-    net options plots
+    net plots
+    options
     text
     content
     topics

@@ -18,6 +18,7 @@ from web import Reply, moved, page
 HOME = "http://a.test/"
 WORDS = "river stone lantern harbour meadow copper window thunder orchard violin basket".split()
 MONDAY = "Mon, 05 Jan 2026 08:00:00 GMT"
+TUESDAY = "Tue, 06 Jan 2026 09:30:12 GMT"
 
 
 def prose(seed, words=60):
@@ -117,8 +118,11 @@ def test_new_validators_on_the_same_page_are_sent_next_time(crawled):
 
 def is_change(markup, before, after):
     old, new = (
-        Body({"content-type": "text/html"}, page("T", text=prose(1), extra=extra).encode())
-        for extra in (markup.format(before), markup.format(after))
+        Body(
+            {"content-type": "text/html", "date": date},
+            page("T", text=prose(1), extra=extra).encode(),
+        )
+        for date, extra in ((MONDAY, markup.format(before)), (TUESDAY, markup.format(after)))
     )
     return differs(old, new, HOME)
 
@@ -134,8 +138,9 @@ def is_change(markup, before, after):
         ("<p>Page generated in {} seconds</p>", 0.013, 0.2),
         ("<p>Last updated: {}</p>", "Friday, 31 January 2025", "Saturday, 1 February 2025"),
         ("<p>Last updated on {}</p>", "March 1st, 2025 at 9:00 am", "March 2nd, 2025 at 1:10 pm"),
-        ("<p>Made by a small server at {}</p>", "2025-01-31T23:59:59Z", "2025-02-01T00:00:07Z"),
-        ("<p>{}</p>", MONDAY, "Tue, 06 Jan 2026 09:30:12 GMT"),
+        ("<p>Made by a small server at {}</p>", "2026-01-05T07:59:59Z", "2026-01-06T09:30:12Z"),
+        ("<p>Erzeugt am {}</p>", "5.1.2026 09:00:01", "6.1.2026 10:30:11"),
+        ("<p>{}</p>", MONDAY, TUESDAY),
         ("<p>Posted {} ago</p>", "an hour", "3 days"),
         ("<p>عدد الزوار: {}</p>", "١٢٣", "١٢٤"),
         ("<div class='ad'><a href='http://{0}.test/'>Buy {0}</a></div>", "shoes", "hats"),
@@ -156,6 +161,7 @@ def test_counters_timestamps_and_adverts_are_no_change(markup, before, after):
         ("<p>Updated figures show {} cases.</p>", 12, 130),
         ("<p>Served with {}.</p>", "marmalade", "mayonnaise"),
         ("<p>The marathon record is {}.</p>", "2:01:09", "2:00:35"),
+        ("<p>Bids close on {}.</p>", "3 March 2026 at 17:00:00", "9 April 2026 at 12:00:00"),
         ("<p>At 10:00:00 the vote had {} in favour.</p>", 51, 49),
         ("<p>Read <a href='/{}'>the report</a> before you go.</p>", "first", "second"),
     ],

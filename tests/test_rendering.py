@@ -226,11 +226,11 @@ def test_each_route_after_a_hash_is_a_page(serve, collection, mark):
         document.body.innerHTML += '<nav>' + ['', 'guide/café', 'item?id=3', route + '?id=top']
             .slice(0, route.includes('/') ? 4 : 3)
             .map(to => `<a href="{mark}${{to}}"></a>`).join('') + '<a href="#top"></a></nav>'"""
-    web = serve({"*": shell(app)})
+    web = serve({"/": shell(app)})
     collection.crawl(web.url, render="auto", delay=0, workers=1)
     found = {each.title: each.text for each in collection.pages(all=True)}
     assert found == {name: f"All about {name}" for name in ("home", "guide/café", "item?id=3")}
-    assert len(web.asked) == 3
+    assert web.paths == ["/"] * 3
 
 
 def test_a_loop_that_starts_late_is_ended_too(browser, monkeypatch):

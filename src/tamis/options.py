@@ -1,6 +1,7 @@
 """Every option of a run, declared once. The command line, the API and the web form follow."""
 
 import math
+import os
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tamis import __version__
 from tamis.errors import UsageError
+from tamis.net.proxy import checked_proxy
 from tamis.times import duration
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from tamis.topics.topic import Topic
 
 Scope = Literal["prefix", "host", "site", "web"]
-FORGETTABLE = ("lang", "domain", "include", "exclude", "scope", "max-depth", "forms")
+FORGETTABLE = ("lang", "domain", "include", "exclude", "scope", "max-depth", "forms", "contact")
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,14 @@ def _header(value: Any) -> str:
 
 
 def _proxy(value: Any) -> str:
-    if not re.fullmatch(r"(?:(?:https?|socks[45][ah]?)://)?[^\s/]+/?", _line(value)):
-        raise ValueError("must look like http://host:port or socks5h://host:port")
-    return _line(value)
+    return checked_proxy(_line(value))
+
+
+def _contact(value: Any) -> str:
+    text = _line(value).removeprefix("mailto:")
+    if not (text.isascii() and re.fullmatch(r"[^\s@()]+@[^\s@()]+\.\w+|https?://[^\s@()]+", text)):
+        raise ValueError("must be an email address or a web address, in plain letters")
+    return text
 
 
 def _forgettable(value: Any) -> str:
@@ -154,7 +161,7 @@ class TopicOptions(WorkOptions):
 
 @dataclass(kw_only=True)
 class FetchOptions(WorkOptions):
-    """How to fetch. None of this is saved."""
+    """How to fetch. Of these, only the contact is saved."""
 
     max_time: float | str | None = option(None, "Stop after this long: 90, 15m, 2h.", "T", _span)
     delay: float = option(1.0, "Seconds between requests to one site.", "S", _pause)
@@ -162,7 +169,20 @@ class FetchOptions(WorkOptions):
     timeout: float = option(30.0, "Deadline for a whole fetch, in seconds.", "S", _span)
     proxy: str | None = option(None, "Send every request through this proxy.", "URL", _proxy)
     header: Sequence[str] | str = option(
-        (), "A header, sent only to the seeds' origins.", '"NAME: VALUE"', _header, many=True
+        (),
+        "A header, sent only to the addresses that it is given with.",
+        '"NAME: VALUE"',
+        _header,
+        many=True,
+    )
+    header_origin: Sequence[str] | str = option(
+        (), "Send the headers to this origin, such as https://example.org.", "URL", _line, many=True
+    )
+    contact: str | None = option(
+        None,
+        "How a site's owner can reach you. It is sent with each request, and saved.",
+        "EMAIL_OR_URL",
+        _contact,
     )
     user_agent: str = option(
         f"Tamis/{__version__} (focused research crawler)", "The User-Agent to send.", "TEXT", _line
@@ -206,7 +226,7 @@ class CrawlOptions(TopicOptions, FetchOptions):
     forms: bool = option(False, "Hunt for searchable databases.", "", bool)
     forget: Sequence[str] | str = option(
         (),
-        "Drop a saved option: lang, domain, include, exclude, scope, max-depth or forms.",
+        "Drop a saved option: lang, domain, include, exclude, scope, max-depth, forms or contact.",
         "OPTION",
         _forgettable,
         many=True,
@@ -248,6 +268,14 @@ class CategorizeOptions(TopicOptions):
     )
     exhaustive: bool = option(False, "Every page is on one of the topics.", "", bool)
     progress: Callable[[int], None] | None = None
+
+
+def contact_from_environment() -> str | None:
+    value = os.environ.get("TAMIS_CONTACT", "").strip()
+    try:
+        return _contact(value) if value else None
+    except ValueError as error:
+        raise UsageError(f"TAMIS_CONTACT {error}, not {value[:60]!r}.") from error
 
 
 def whole_option(name: str, value: Any, least: int = 1) -> int:

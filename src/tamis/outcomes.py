@@ -7,6 +7,7 @@ class Outcome(StrEnum):
     """How a request ended, or why none was made."""
 
     STORED = "stored"
+    ANSWERED = "answered"
     UNCHANGED = "unchanged"
     REDIRECTED = "redirected"
     LISTING = "sitemap or feed"
@@ -32,8 +33,10 @@ class Outcome(StrEnum):
     SERVER_ERROR = "server error"
     SLOW_DOWN = "asked to slow down"
     ROBOTS_UNAVAILABLE = "robots.txt unavailable"
+    WALL = "behind a wall"
 
     NO_BUDGET = "budget spent"
+    RESTING = "site resting"
     OUT_OF_SCOPE = "out of scope"
     OTHER_DOMAIN = "outside --domain"
     EXCLUDED = "excluded by pattern"
@@ -54,6 +57,7 @@ class Flaw(StrEnum):
     SOFT_404 = "soft 404"
     FORWARDS = "only forwards"
     PRUNED = "pruned"
+    LOGIN = "login page"
 
 
 # These may pass within seconds, so they are tried again at once.
@@ -61,10 +65,11 @@ PASSING = frozenset(
     {
         Outcome.TIMEOUT,
         Outcome.NO_CONNECTION,
+        Outcome.NO_SUCH_HOST,
         Outcome.CUT_SHORT,
         Outcome.SERVER_ERROR,
         Outcome.SLOW_DOWN,
     }
 )
 # These leave an address queued for the next run.
-DEFERRED = PASSING | {Outcome.NO_SUCH_HOST, Outcome.BAD_CERTIFICATE, Outcome.ROBOTS_UNAVAILABLE}
+DEFERRED = PASSING | {Outcome.BAD_CERTIFICATE, Outcome.ROBOTS_UNAVAILABLE, Outcome.WALL}

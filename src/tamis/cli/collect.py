@@ -54,7 +54,7 @@ def refresh(collection: Collection, as_json: bool, **options: Any) -> None:
         summarize(report, collection.folder)
         if report.changes["changed"]:
             say(f"To see how a page has changed: {command_for(collection.folder, 'changes URL')}")
-        if options["watch"] and report.stopped in (Stop.FINISHED, Stop.BUDGET):
+        if options["watch"] and report.stopped not in (Stop.TIME, Stop.INTERRUPTED, Stop.DISK):
             say("Waiting for the next round. Ctrl-C stops.")
 
     with display:

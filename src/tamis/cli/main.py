@@ -19,7 +19,7 @@ def tamis() -> None:
     """Collect the part of the web that you care about, keep it fresh, and search it.
 
     \b
-    tamis crawl https://en.wikipedia.org/wiki/Mars --topic astronomy
+    tamis crawl https://en.wikipedia.org/wiki/Mars --topic astronomy --contact you@example.org
     tamis serve
     """
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tamis.engine.report import Report
 
 PLAIN_SECONDS = 5.0
+NAMED_SITES = 5
 
 
 @contextmanager
@@ -109,7 +110,13 @@ def summarize(report: "Report", folder: Path) -> None:
         say(f"  {report.needs_script:,} pages are empty without JavaScript. --render auto runs it.")
     if report.last_failure and not (report.stored or report.outcomes[Outcome.UNCHANGED]):
         say(f"  No page was fetched. {report.last_failure}.")
+    for site, why in list(report.blocked.items())[:NAMED_SITES]:
+        say(f"  {site}: {why}")
+    if (others := len(report.blocked) - NAMED_SITES) > 0:
+        say(f"  {counted(others, 'other site')} turned it away too. --json names them.")
     if report.command == "refresh":
+        if report.blocked and report.pending:
+            say(f"Not checked: {counted(report.pending, 'page')}. Their copies stand.")
         return
     if report.stored:
         say(f"  Kept {report.kept:,} of the {counted(report.stored, 'page')} that this run stored.")

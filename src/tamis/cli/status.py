@@ -10,6 +10,8 @@ SHOWN_RUNS = 10
 _RUN_COLUMNS = "run command started_(UTC) requests pages/s bytes stored ended".split()
 _ENDINGS: dict[str, str] = {
     Stop.FINISHED: "finished",
+    Stop.BLOCKED: "blocked",
+    Stop.OUTAGE: "outage",
     Stop.BUDGET: "at budget",
     Stop.TIME: "time up",
     Stop.INTERRUPTED: "interrupted",

@@ -1,7 +1,7 @@
 """A fetched page, reduced by a worker to what the coordinator stores and decides on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -9,6 +9,8 @@ from xxhash import xxh3_64_intdigest
 from tamis.compression import compress
 from tamis.content import fingerprints
 from tamis.content.document import Document
+from tamis.content.fingerprints import Bands, Fingerprint
+from tamis.content.placeholders import Barrier, says_not_found
 from tamis.outcomes import Flaw
 from tamis.text.language import language_of
 from tamis.text.terms import packed_bags, sample
@@ -16,7 +18,7 @@ from tamis.text.terms import packed_bags, sample
 
 @dataclass(slots=True)
 class Page:
-    """`texts` is the main text, a NUL and the other text, squeezed. `bag` is a packed `Bag`.
+    """`texts` is the main text, a NUL and the other text, compressed. `bag` is a packed `Bag`.
 
     `is_notice` is true of a page that says there is no such page, whatever its other flaws.
     With topics, `evidence` is packed `Evidence`, and `link_contexts` holds a float32 for each link
@@ -42,8 +44,8 @@ class Page:
     form_count: int
     forms: list[dict[str, Any]] | None = None
     bag: bytes = b""
-    bands: list[int] = field(default_factory=list)
-    hint: int = 0
+    barrier: Barrier | None = None
+    bands: Bands = Bands(0, 0, 0, 0)
     evidence: bytes = b""
     link_contexts: bytes = b""
 
@@ -51,12 +53,16 @@ class Page:
     def sketch(self) -> bytes:
         return fingerprints.term_sketch(self.bag)
 
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(self.digest, self.sketch)
+
 
 def digest(document: Document, url: str, thorough_language: bool = False) -> Page:
     """The work on a page that is done for it alone. `add_terms` does the rest, for many at once."""
     text = document.text.encode(errors="replace").replace(b"\0", b"")
     texts = b"\0".join([text, document.aside.encode(errors="replace")])
-    is_notice = fingerprints.says_not_found(document)
+    is_notice = says_not_found(document)
     return Page(
         title=document.title,
         meta_title=document.meta_title,
@@ -82,8 +88,7 @@ def add_terms(pages: Sequence[Page], documents: Sequence[Document]) -> None:
     bags = packed_bags([sample(document.title, document.text) for document in documents])
     for page, bag in zip(pages, bags, strict=True):
         page.bag = bag
-        page.bands = [*fingerprints.bands(page.title, page.sketch), page.digest]
-        page.hint = fingerprints.hint(page.sketch)
+        page.bands = Bands.of(page.title, page.sketch, page.digest)
 
 
 def _flaw(document: Document, is_notice: bool) -> Flaw | None:

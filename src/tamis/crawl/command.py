@@ -3,24 +3,24 @@
 from dataclasses import replace
 from pathlib import Path
 
+from tamis.crawl.search_engine import SearchEngine
 from tamis.crawl.settings import wishes_of
+from tamis.deepweb.form_scorer import FormScorer
 from tamis.deepweb.forms import forms_in
-from tamis.engine.report import Report, Stop
+from tamis.engine.report import Report
 from tamis.engine.run import Run
-from tamis.engine.secrets import remember_privacy
+from tamis.engine.secrets import header_origins, remember_manners
 from tamis.engine.signals import interruptible
 from tamis.errors import TamisError, UsageError
 from tamis.frontier.scheduler import Scheduler
 from tamis.frontier.scorer import LinkScorer
 from tamis.frontier.topic_scorer import TopicScorer
 from tamis.inputs.seeds import Seed, parse_seed, read_seeds
-from tamis.net.urls import key_of
 from tamis.options import CrawlOptions, listed
-from tamis.outcomes import Outcome
 from tamis.store import database
 from tamis.store.database import Database
 from tamis.store.focus import Focus
-from tamis.store.labels import labeller_for
+from tamis.store.frontier import retry_seeds
 from tamis.store.refocus import refocus, reopen_backlog
 from tamis.store.seeds import add_seeds
 from tamis.workers.launch import Launcher
@@ -36,15 +36,21 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
     with database.writing(folder, create=True) as db:
         focus = refocus(db, wishes, options.change)
         # The default scope is saved too, so that adding a topic never sends a crawl off its site.
-        focus = remember_privacy(db, replace(focus, scope=focus.reach), options)
+        focus = remember_manners(db, replace(focus, scope=focus.reach), options)
+        origins = header_origins(db, options, [seed.url for seed in seeds])
         _plant(db, focus, seeds, bool(engine))
-        run = Run(db, focus, labeller_for(db, focus), options, "crawl", options.max_pages)
+        run = Run(db, focus, options, origins, "crawl", options.max_pages)
+        scorer = scorer_for(run)
+        scheduler = Scheduler(run, scorer)
+        searches = [SearchEngine(engine, run, scheduler, scorer)] if engine else []
         with interruptible(options.stop):
-            _scheduler(run, launcher, engine)
+            run.carry_out(scheduler, launcher, forms_in, searches)
         is_empty = not db.one("SELECT 1 FROM versions")
     if is_empty:
-        why = run.report.last_failure or run.report.stopped
-        raise TamisError(f"The collection is still empty: {why}.")
+        report = run.report
+        cure = "".join(f" {site}: {why}" for site, why in list(report.blocked.items())[:1])
+        why = f"{report.last_failure or report.stopped}.{cure}"
+        raise TamisError(f"The collection is still empty: {why}")
     return run.report
 
 
@@ -53,58 +59,21 @@ def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool) -> N
     examples = [url for topic in focus.topics for url, text in topic.examples.items() if not text]
     before = db.one("SELECT count(*) FROM seeds")
     add_seeds(db, [*seeds, *map(Seed, examples)])
-    retry = (
-        "UPDATE pages SET retry_at = 0 WHERE key = ? AND version IS NULL AND outcome NOT IN (?, ?)"
-    )
-    db.executemany(retry, [(key_of(url), Outcome.REDIRECTED, Outcome.LISTING) for url, _ in seeds])
+    if db.one("SELECT 1 FROM pages"):
+        retry_seeds(db, [seed.url for seed in seeds])
     if not (count := db.one("SELECT count(*) FROM seeds")) and not (has_engine and focus.topics):
         raise UsageError("Give an address to start from, or a topic and a --search-engine.")
     if count > before and focus.reach != "web":
         reopen_backlog(db)
 
 
-def _scheduler(run: Run, launcher: Launcher, engine: str | None) -> None:
-    scorer = scorer_for(run)
-    scheduler = Scheduler(run, scorer)
-    run.dispatcher.on_sitemaps = scheduler.add_sitemaps
-
-    def count_pending() -> None:
-        run.report.pending, run.report.more_pending = (
-            len(scheduler.frontier),
-            scheduler.has_more_on_disk,
-        )
-
-    def save_scorer() -> None:
-        run.db.save_setting(_name_of(scorer, run), scorer.save())
-
-    run.before_commit.append(count_pending)
-    run.now_and_then.append(save_scorer)
-    with run.coordinator(scheduler, launcher, forms_in) as coordinator:
-        if engine:
-            from tamis.crawl.search_engine import SearchEngine
-
-            run.before_step = SearchEngine(engine, run, scheduler, scorer, coordinator).step
-        run.drive(coordinator)
-    if scheduler.is_done():
-        run.report.stopped = Stop.FINISHED
-    scheduler.finish()
-    save_scorer()
-    run.conclude()
-
-
 def scorer_for(run: Run, hunt: bool = True) -> LinkScorer:
-    """The ranker that the focus calls for, as the last run left it."""
+    """The scorer that the focus calls for, as the last run left it."""
     scorer = LinkScorer()
     if run.labeller:
         scorer = TopicScorer(run.labeller.prior, run.capacity, run.report.budget)
     if hunt and run.focus.forms:
-        from tamis.deepweb.form_scorer import FormScorer
-
         scorer = FormScorer(run, scorer)
-    if saved := run.db.setting(_name_of(scorer, run)):
+    if saved := run.db.setting(scorer.setting(run.labeller)):
         scorer.load(saved)
     return scorer
-
-
-def _name_of(scorer: LinkScorer, run: Run) -> str:
-    return f"{scorer.saved_as} {run.labeller.basis if run.labeller else ''}"

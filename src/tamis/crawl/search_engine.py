@@ -4,13 +4,12 @@ import logging
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from functools import partial
 from urllib.parse import urlencode
 
 import orjson
 
-from tamis.engine.coordinator import Coordinator
-from tamis.engine.lease import Lease
+from tamis.engine.lease import Lease, Visit
+from tamis.engine.middleware.base import Middleware, Steps
 from tamis.engine.run import Run
 from tamis.frontier.scheduler import Scheduler
 from tamis.frontier.scorer import LinkScorer
@@ -29,68 +28,64 @@ log = logging.getLogger("tamis")
 class Query:
     """`page` is the page of results to ask for next, and `found` what the earlier ones held."""
 
-    query: str
+    text: str
     page: int = 1
     found: set[str] = field(default_factory=set)
 
 
-class SearchEngine:
-    """Asks one question at a time, and only while the crawl is short of links.
+class SearchEngine(Middleware):
+    """Asks one query at a time, and only while the crawl is short of links.
 
-    The questions are the topics, and the names of the deep sites found (a reverse search, since
+    The queries are the topics, and the names of the deep sites found (a reverse search, since
     pages that name a site tend to link to it). Each request counts toward the budget.
     """
 
-    def __init__(
-        self,
-        engine: str,
-        run: Run,
-        scheduler: Scheduler,
-        scorer: LinkScorer,
-        coordinator: Coordinator,
-    ) -> None:
+    def __init__(self, engine: str, run: Run, scheduler: Scheduler, scorer: LinkScorer) -> None:
         self._endpoint = engine.partition("?")[0].rstrip("/").removesuffix("/search") + "/search"
         self._run, self._scheduler, self._scorer = run, scheduler, scorer
-        self._coordinator = coordinator
         hint = " search database" * run.focus.forms
         self._queries = deque(
             Query(" ".join([topic.name, *list(topic.keywords)[:KEYWORDS_A_QUERY]]) + hint)
             for topic in run.focus.topics
         )
-        self._is_asking = self._has_given_up = self._has_found = False
+        self._asking: dict[Lease, Query] = {}
+        self._has_given_up = self._has_found = False
         self._looked_at = 0.0
         run.requests.trust(self._endpoint)
         if not (run.focus.topics or run.focus.forms):
             log.warning("With no --topic and no --forms, there is nothing to ask a search engine.")
 
-    def step(self) -> None:
-        frontier, now = self._scheduler.frontier, time.monotonic()
-        if self._is_asking or self._has_given_up or self._coordinator.remaining <= 0:
-            return
-        if len(frontier) and now < self._looked_at + LOOK_SECONDS:
-            return
+    def tick(self, now: float, remaining: int, is_idle: bool) -> Steps:
+        if self._asking or self._has_given_up or remaining <= 0:
+            return ()
+        if len(self._scheduler.frontier) and now < self._looked_at + LOOK_SECONDS:
+            return ()
         self._looked_at = now
         while self._scorer.leads:
             self._queries.append(Query(f'"{self._scorer.leads.popleft()}"'))
         if self._queries and self._scheduler.is_running_low():
-            self._ask(self._queries.popleft())
+            return (self._ask(self._queries.popleft()),)
+        return ()
 
-    def _ask(self, query: Query) -> None:
-        parameters = {"q": query.query, "format": "json", "pageno": query.page}
+    def review(self, visit: Visit, now: float) -> Steps:
+        if query := self._asking.pop(visit.lease, None):
+            self._hear(query, visit.result)
+        return (visit,)
+
+    def _ask(self, query: Query) -> Lease:
+        parameters = {"q": query.text, "format": "json", "pageno": query.page}
         if langs := self._run.focus.langs:
             parameters["language"] = langs[0] if len(langs) == 1 else "all"
-        url = f"{self._endpoint}?{urlencode(parameters)}"
-        self._is_asking = True
-        self._coordinator.begin(
-            Lease(url, Kind.RAW, is_invited=True, then=partial(self._hear, query))
-        )
+        lease = Lease(f"{self._endpoint}?{urlencode(parameters)}", Kind.API, is_errand=True)
+        self._asking[lease] = query
+        return lease
 
     def _hear(self, query: Query, result: Result) -> None:
-        """The next question waits a while, so that the budget goes to these results first."""
-        self._is_asking, self._looked_at = False, time.monotonic()
+        """The next query waits a while, so that the budget goes to these results first."""
+        self._looked_at = time.monotonic()
         if result.outcome is Outcome.NO_BUDGET:
             return
-        if result.outcome is not Outcome.STORED:
+        if result.outcome is not Outcome.ANSWERED:
             self._give_up(_complaint(result))
             return
         try:
@@ -103,7 +98,7 @@ class SearchEngine:
             query.found.update(fresh)
             query.page += 1
             self._queries += [query] * (query.page <= PAGES_A_QUERY)
-            self._scheduler.plant(fresh)
+            self._scheduler.offer(self._scheduler.seeds.from_results(fresh))
         if not self._has_found:
             self._has_found = bool(fresh)
             nothing = "the search engine found nothing" + f" ({unresponsive})" * bool(unresponsive)

@@ -1,7 +1,7 @@
 """From a crawl's options to the fields of a `Focus`."""
 
+from tamis.engine.scope import compile_patterns
 from tamis.errors import UsageError
-from tamis.frontier.scope import compile_patterns
 from tamis.inputs.topic_files import topics_of
 from tamis.net.urls import ascii_host, normalize
 from tamis.options import CrawlOptions

@@ -3,11 +3,12 @@
 import heapq
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Protocol
 
 from tamis.engine.dispatcher import Dispatcher
-from tamis.engine.lease import Lease, Visit
+from tamis.engine.lease import ATTEMPTS, Lease, Visit, refusal
+from tamis.engine.middleware.base import Middleware, Steps
 from tamis.engine.report import Report
 from tamis.net.robots import ROBOTS_REDIRECTS
 from tamis.net.urls import LONGEST_URL, normalize, redirect_target
@@ -17,7 +18,6 @@ from tamis.workers.placement import Assignment
 from tamis.workers.pool import WorkerPool
 
 MOST_REDIRECTS = 10
-ATTEMPTS = 3
 RETRY_SECONDS = 0.4
 YOUNG_SECONDS = 0.3
 WINDOW_A_WORKER = 64
@@ -30,7 +30,7 @@ class Agenda(Protocol):
     def window(self, remaining: int) -> int:
         """How many requests it is wise to have under way."""
 
-    def take(self, dispatcher: Dispatcher, remaining: int, now: float) -> Lease | None:
+    def take(self, remaining: int, now: float) -> Lease | None:
         """The best lease whose site is open, if there is one worth having."""
 
     def reopen(self, site: int) -> None:
@@ -39,12 +39,16 @@ class Agenda(Protocol):
     def redirect(self, lease: Lease, url: str) -> bool:
         """Whether a lease should go on to `url`."""
 
-    def hand_back(self, lease: Lease) -> None:
-        """The budget ran out before a lease could end."""
+    def settle(self, visits: list[Visit]) -> None:
+        """Record ended leases. Those that ran out of budget, or whose site rests, stay pending."""
 
-    def settle(self, visits: list[Visit]) -> None: ...
+    def flush(self) -> bool:
+        """Nothing else is going on, so record what was held back. False if there was nothing."""
 
     def is_done(self) -> bool: ...
+
+    def checkpoint(self, in_full: bool) -> None:
+        """A commit is coming. Now and then it is `in_full`, with what is costly to save."""
 
 
 class Coordinator:
@@ -54,9 +58,15 @@ class Coordinator:
     """
 
     def __init__(
-        self, agenda: Agenda, dispatcher: Dispatcher, pool: WorkerPool, report: Report
+        self,
+        agenda: Agenda,
+        dispatcher: Dispatcher,
+        middlewares: Sequence[Middleware],
+        pool: WorkerPool,
+        report: Report,
     ) -> None:
-        self._agenda, self._dispatcher, self._pool, self._report = agenda, dispatcher, pool, report
+        self._agenda, self._dispatcher, self._middlewares = agenda, dispatcher, middlewares
+        self._pool, self._report = pool, report
         self._ids = itertools.count(1)
         self._flying: dict[int, tuple[Lease, Task]] = {}
         self._young: dict[Lease, float] = {}
@@ -64,22 +74,20 @@ class Coordinator:
         self._ended: list[Visit] = []
         self._open: set[Lease] = set()
         self._set_aside = 0
-        self.before_recording: Callable[[Visit], bool] = lambda visit: True
-        self.has_room: Callable[[int], bool] = lambda workers: True
 
     @property
     def remaining(self) -> int:
         return self._report.budget - self._report.requests - self._set_aside
 
-    @property
-    def is_finished(self) -> bool:
-        return (
-            not self._open and not self._ended and (self.remaining <= 0 or self._agenda.is_done())
-        )
-
-    def step(self) -> None:
-        """Send what may be sent, wait briefly for results, and hand the ended leases back."""
+    def step(self) -> bool:
+        """Send what may be sent, wait briefly for results, and settle. False if all is done."""
         now = time.monotonic()
+        is_idle = self._is_idle()
+        for stage, middleware in enumerate(self._middlewares, 1):
+            self._route(middleware.tick(now, self.remaining, is_idle), stage, now)
+            is_idle = is_idle and self._is_idle() and not middleware.is_busy
+        if is_idle:
+            return self._agenda.flush()
         while self._later and self._later[0][0] <= now:
             self._dispatcher.enqueue(heapq.heappop(self._later)[2], first=True)
         self._release(now)
@@ -91,23 +99,41 @@ class Coordinator:
             self._receive(result, now)
         for task in lost:
             self._receive(Result(task.id, Outcome.KILLED_WORKERS), now)
+        self._settle()
+        return True
+
+    def close(self) -> None:
+        """The leases that are still under way simply stay pending."""
+        for middleware in self._middlewares:
+            self._ended += middleware.close()
+        self._settle()
+
+    def _is_idle(self) -> bool:
+        return not (self._open or self._ended) and (self.remaining <= 0 or self._agenda.is_done())
+
+    def _settle(self) -> None:
         if self._ended:
             visits, self._ended = self._ended, []
             self._agenda.settle(visits)
 
-    def begin(self, lease: Lease) -> None:
-        self._open.add(lease)
-        self._queue(lease)
+    def _route(self, steps: Steps, stage: int, now: float) -> None:
+        """Begin each lease, and pass each visit through the middlewares from `stage` on."""
+        for step in steps:
+            if isinstance(step, Lease):
+                self._begin(step, now)
+            elif stage < len(self._middlewares):
+                self._route(self._middlewares[stage].review(step, now), stage + 1, now)
+            elif not step.lease.is_errand:
+                self._ended.append(step)
 
-    def compute(self, lease: Lease, payload: object, assignment: Assignment) -> None:
-        """Have a worker do a task that needs no request."""
+    def _begin(self, lease: Lease, now: float) -> None:
         self._open.add(lease)
-        task = Task(next(self._ids), lease.kind, payload=payload)
-        self._flying[task.id] = (lease, task)
-        self._pool.submit(task, assignment)
-
-    def record(self, visit: Visit) -> None:
-        self._ended.append(visit)
+        if lease.kind is Kind.RENDER:  # It makes no request, so it waits for no site.
+            task = Task(next(self._ids), lease.kind, payload=lease.payload)
+            self._flying[task.id] = (lease, task)
+            self._pool.submit(task, self._dispatcher.assignment_for_render(lease))
+        else:
+            self._queue(lease, now)
 
     def _take(self, now: float) -> None:
         while self._young and next(iter(self._young.values())) < now - YOUNG_SECONDS:
@@ -117,65 +143,58 @@ class Coordinator:
         while (
             len(self._young) < window
             and len(self._flying) < IN_FLIGHT_A_WORKER * workers
-            and self.remaining > 0
-            and (not self._open or self.has_room(workers))
-            and (lease := self._agenda.take(self._dispatcher, self.remaining, now))
+            and (remaining := self.remaining) > 0
+            and all(each.has_room(workers, remaining) for each in self._middlewares)
+            and (lease := self._agenda.take(remaining, now))
         ):
             self._young[lease] = now
-            self.begin(lease)
+            self._begin(lease, now)
             self._release(now)
 
     def _release(self, now: float) -> None:
         for site in self._dispatcher.due(now):
-            for item in self._dispatcher.release(site, now, self._pool.can_isolate):
-                if isinstance(item, Visit):
-                    self._set_aside -= _costs(item.lease)
-                    self._conclude(*item, now, was_sent=False)
+            for step in self._dispatcher.release(site, now, self._pool.can_isolate):
+                if isinstance(step, Visit):
+                    self._set_aside -= step.lease.cost
+                    self._end(step, now)
                 else:
-                    self._send(item, site.assignment)
+                    self._send(step, site.assignment)
             if self._dispatcher.is_open(site.key, now):
                 self._agenda.reopen(site.key)
 
     def _send(self, lease: Lease, assignment: Assignment) -> None:
         self._open.add(lease)
-        self._set_aside -= _costs(lease)
-        self._report.requests += _costs(lease)
-        request = None if lease.kind is Kind.ADDRESS else self._dispatcher.requests.make(lease)
-        task = Task(next(self._ids), lease.kind, request, lease.url, not lease.is_hurried)
+        self._set_aside -= lease.cost
+        self._report.requests += lease.cost
+        request = None if lease.kind is Kind.LOOKUP else self._dispatcher.requests.make(lease)
+        task = Task(next(self._ids), lease.kind, request, lease.url, lease.with_contexts)
         self._flying[task.id] = (lease, task)
         assignment.topic = lease.lane
         self._pool.submit(task, assignment, alone=lease.deaths > 0)
 
     def _receive(self, result: Result, now: float) -> None:
+        """Try again, follow a redirect, or end the lease."""
         lease, task = self._flying.pop(result.id)
         self._report.bytes += result.response.size
         if task.request:
             self._dispatcher.answered(lease, result, now)
         if lease.deaths:
             self._dispatcher.wake_suspects()
-        self._conclude(lease, result, now, was_sent=task.request is not None)
-
-    def _conclude(self, lease: Lease, result: Result, now: float, was_sent: bool) -> None:
-        """Try again, follow a redirect, or end the lease."""
-        if was_sent and result.outcome is Outcome.KILLED_WORKERS and not lease.deaths:
+        if task.request and result.outcome is Outcome.KILLED_WORKERS and not lease.deaths:
             lease.deaths += 1
-            self._queue(lease)
-        elif was_sent and result.outcome in PASSING and self._may_retry(lease, result):
+            self._queue(lease, now)
+        elif result.outcome in PASSING and self._may_retry(lease, result):
             lease.attempts += 1
-            self._queue(lease, now + RETRY_SECONDS * lease.attempts)
-        elif was_sent and result.outcome is Outcome.REDIRECTED and self._follow(lease, result):
-            self._queue(lease)
+            self._queue(lease, now, RETRY_SECONDS * lease.attempts)
+        elif result.outcome is Outcome.REDIRECTED and self._follow(lease, result):
+            self._queue(lease, now)
         else:
-            self._end(lease)
-            if lease.then:
-                lease.then(result)
-            elif self.before_recording(visit := Visit(lease, result)):
-                self.record(visit)
+            self._end(Visit(lease, result), now)
 
     def _may_retry(self, lease: Lease, result: Result) -> bool:
         """A guess at https that finds nobody there gives way to http at once."""
         unanswered = result.outcome in (Outcome.NO_CONNECTION, Outcome.TIMEOUT)
-        affordable = self.remaining >= _costs(lease)
+        affordable = self.remaining >= lease.cost
         return lease.attempts < ATTEMPTS - 1 and affordable and not (lease.guessed and unanswered)
 
     def _follow(self, lease: Lease, result: Result) -> bool:
@@ -185,6 +204,7 @@ class Coordinator:
         url = target and normalize(target)
         most = ROBOTS_REDIRECTS if lease.kind is Kind.ROBOTS else MOST_REDIRECTS
         chain = [*lease.chain, lease.url]
+        lease.is_diverted |= result.response.status not in (301, 308)
         if not target or not url or len(target) > LONGEST_URL:
             result.outcome, result.detail = Outcome.BAD_REDIRECT, location[:200]
         elif len(chain) > most or chain.count(url) >= 2:
@@ -198,29 +218,21 @@ class Coordinator:
         return False
 
     def _may_redirect(self, lease: Lease, url: str) -> bool:
-        if lease.may_go_to:
-            return lease.may_go_to(url)
-        return lease.then is not None or self._agenda.redirect(lease, url)
+        if lease.is_errand:
+            return all(each.may_redirect(lease, url) for each in self._middlewares)
+        return self._agenda.redirect(lease, url)
 
-    def _queue(self, lease: Lease, when: float = 0.0) -> None:
-        """With no budget left the lease is handed back, so its address stays pending."""
-        if self.remaining < _costs(lease):
-            self._end(lease)
-            if lease.then:
-                lease.then(Result(0, Outcome.NO_BUDGET))
-            else:
-                self._agenda.hand_back(lease)
-            return
-        self._set_aside += _costs(lease)
-        if when:
-            heapq.heappush(self._later, (when, next(self._ids), lease))
-        else:
-            self._dispatcher.enqueue(lease, first=not _costs(lease))
+    def _queue(self, lease: Lease, now: float, wait: float = 0.0) -> None:
+        if self.remaining < lease.cost:
+            return self._end(refusal(lease, Outcome.NO_BUDGET), now)
+        self._set_aside += lease.cost
+        if wait:
+            return heapq.heappush(self._later, (now + wait, next(self._ids), lease))
+        return self._dispatcher.enqueue(lease, first=not lease.cost)
 
-    def _end(self, lease: Lease) -> None:
-        self._open.discard(lease)
-        self._young.pop(lease, None)
-
-
-def _costs(lease: Lease) -> bool:
-    return lease.kind not in (Kind.ROBOTS, Kind.ADDRESS)
+    def _end(self, visit: Visit, now: float) -> None:
+        self._open.discard(visit.lease)
+        self._young.pop(visit.lease, None)
+        if visit.lease.is_errand:
+            self._dispatcher.settle(visit)
+        self._route((visit,), 0, now)

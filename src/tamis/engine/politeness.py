@@ -8,7 +8,7 @@ from collections import Counter, deque
 
 from tamis.engine.sites import Site
 from tamis.net.http import retry_after
-from tamis.outcomes import Outcome
+from tamis.outcomes import DEFERRED, Outcome
 from tamis.workers.messages import Result
 
 PER_ADDRESS = 8
@@ -16,8 +16,14 @@ LONGEST_WAIT = 120.0
 LONGEST_BACKOFF = 16.0
 FAILURES_TO_REST = 9
 STALLED_SECONDS = 2.0
+SILENT_GAP = 0.15
 
 _SITE_FAILURES = (Outcome.SLOW_DOWN, Outcome.TIMEOUT, Outcome.NO_CONNECTION)
+
+
+def is_unanswered(result: Result) -> bool:
+    """Whether a request failed as it would in an outage of its site or of the network."""
+    return result.outcome in DEFERRED and result.response.status != 429
 
 
 class Politeness:
@@ -48,7 +54,10 @@ class Politeness:
     def is_stalled(self, site: Site, now: float) -> bool:
         """Whether it is slower than the delay alone would make it, so not worth waiting for."""
         behind = now - site.asked_at if site.busy else site.next_at - site.asked_at
-        return bool(site.resting or site.failures) or behind > self._delay + STALLED_SECONDS
+        return (
+            bool(site.resting or site.failures or site.is_paused)
+            or behind > self._delay + STALLED_SECONDS
+        )
 
     def begin(self, site: Site, address: str, crawl_delay: float, now: float) -> None:
         site.busy += 1
@@ -61,21 +70,23 @@ class Politeness:
         site.busy -= 1
         self.wake(site)
         self._leave(address)
-        site.failures = site.failures + 1 if result.outcome in _SITE_FAILURES else 0
-        if result.outcome is Outcome.SLOW_DOWN:
+        outcome = result.outcome
+        site.failures = site.failures + 1 if outcome in _SITE_FAILURES else 0
+        site.silence = site.silence + 1 if is_unanswered(result) else 0
+        site.has_answered |= outcome in (Outcome.STORED, Outcome.UNCHANGED)
+        if outcome is Outcome.SLOW_DOWN:
             site.pace = min(max(2 * site.pace, 0.5), LONGEST_BACKOFF)
             asked = retry_after(result.response.headers)
             site.next_at = max(site.next_at, now + max(asked, self._gap(site, crawl_delay)))
         else:
             site.pace = 0.7 * site.pace if site.pace > 0.02 else 0.0
             site.next_at = max(site.next_at, now - result.age + self._gap(site, crawl_delay))
+        # A site that was answering and has fallen silent is waited for, as in any outage.
+        is_awaited = site.has_answered and site.silence
         if site.next_at - now > max(LONGEST_WAIT, self._delay):
-            site.resting = (
-                Outcome.SLOW_DOWN,
-                f"the site asks for {site.next_at - now:.0f} s of rest",
-            )
-        elif site.failures >= FAILURES_TO_REST:
-            site.resting = (result.outcome, "the site keeps failing")
+            site.resting = f"it asks for {site.next_at - now:.0f} s of rest"
+        elif site.failures >= FAILURES_TO_REST and not is_awaited:
+            site.resting = f"{site.failures} requests in a row failed ({outcome})"
 
     def wake(self, site: Site) -> None:
         self._woken[site] = None
@@ -93,7 +104,8 @@ class Politeness:
         return self._alarms[0][0] if self._alarms else float("inf")
 
     def _gap(self, site: Site, crawl_delay: float) -> float:
-        return max(self._delay, crawl_delay, site.pace)
+        """Failures come back at once, and would spend the budget before an outage is noticed."""
+        return max(self._delay, crawl_delay, site.pace, SILENT_GAP * (site.silence > 2))
 
     def _leave(self, address: str) -> None:
         if not address:

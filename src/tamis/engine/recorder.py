@@ -3,136 +3,111 @@
 import time
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from tamis.arrays import Floats
 from tamis.content.links import Links, Role
 from tamis.engine.lease import Lease, Visit
-from tamis.engine.report import Report
-from tamis.engine.sites import Site, Sites
-from tamis.frontier.backlog import followable
-from tamis.frontier.scorer import Source
-from tamis.net.urls import key_of, site_of
-from tamis.outcomes import DEFERRED, Flaw, Outcome
+from tamis.engine.run_writer import RunWriter
+from tamis.engine.sites import Sites
+from tamis.net.urls import site_of
+from tamis.outcomes import DEFERRED, Outcome
 from tamis.store.database import Database
 from tamis.store.focus import Focus
-from tamis.store.labels import Labeller
-from tamis.store.pages import Copy, Label, PageWriter
-from tamis.workers.messages import Result
-
-# A site's doubtful links are dropped after 16 copies in a row, or 64 pages that say nothing new.
-PATIENCE = 64.0
-COPY_COST = 4.0
-RECOVERY = 0.1
-FOREIGN_PAGES = 2
-REMEMBERED_GISTS = 200_000
-
-_CLAIM = """
-    INSERT INTO claims VALUES (?1, ?3, ?2, min(?2, ?4))
-    ON CONFLICT DO UPDATE SET (listing, modified, noticed_at) = (?3, ?2, ?4) WHERE ?2 > modified
-"""
+from tamis.store.history import add_listing
+from tamis.store.pages import Copy, Label
+from tamis.store.seeds import drop_adopted_seeds
+from tamis.workers.messages import Kind, Result
 
 
-def site_objection(site: Site, is_doubtful: bool, must_speak: bool) -> Outcome | None:
-    """Why a site's record rules out one of its links."""
-    if is_doubtful and site.barren >= PATIENCE:
-        return Outcome.TRAP
-    if must_speak and site.pages >= FOREIGN_PAGES and not site.native:
-        return Outcome.OTHER_LANGUAGE
-    return None
+class Recorded(NamedTuple):
+    """A visit that has been written. `links` is None if it gave no page, listing or redirect."""
+
+    visit: Visit
+    page_id: int
+    links: Links | None = None
+    chances: Floats | None = None
 
 
 class Recorder:
-    def __init__(
-        self, db: Database, focus: Focus, labeller: Labeller | None, sites: Sites, report: Report
-    ) -> None:
-        self._db, self._focus, self._labeller = db, focus, labeller
-        self._sites, self._report = sites, report
-        self.pages = PageWriter(db, report.run)
-        self._gists: set[int] = set()
+    def __init__(self, db: Database, focus: Focus, writer: RunWriter, sites: Sites) -> None:
+        self._db, self._focus, self._writer, self._sites = db, focus, writer, sites
+        self._pages, self._report = writer.pages, writer.report
 
-    def record(self, visits: list[Visit]) -> Iterator[tuple[Visit, Source | None]]:
-        """Write each visit, and give the links that it found, if it found any."""
-        labels = self._labels([visit for visit in visits if visit.result.page])
+    def record(self, visits: list[Visit]) -> Iterator[Recorded]:
+        """Each visit is written only as it is asked for, after the ones before it were followed."""
+        urls = [lease.url for lease, result, _ in visits if result.page]
+        labels = iter(self._writer.label(urls, [r.page for _, r, _ in visits if r.page]))
         for visit in visits:
-            lease, result = visit
-            self._report.outcomes[result.outcome] += 1
-            self._note_chain(lease)
-            yield visit, self._store(visit, *next(labels)) if result.page else self._note(visit)
+            self._report.outcomes[visit.result.outcome] += 1
+            if visit.result.outcome is Outcome.WALL:
+                yield self._requeue(visit)
+                continue
+            for url, target in pairwise([*visit.lease.moved_from, visit.lease.url]):
+                self._pages.note(url, visit.lease.origin, Outcome.REDIRECTED, target, time.time())
+            yield self._store(visit, *next(labels)) if visit.result.page else self._note(visit)
 
-    def _labels(self, visits: list[Visit]) -> Iterator[tuple[Label, Floats | None]]:
-        if not self._labeller or not visits:
-            return iter([(Label(), None)] * len(visits))
-        pages = [result.page for _, result in visits if result.page]
-        keys = [key_of(lease.url) for lease, _ in visits]
-        judged = self._labeller.judge(keys, [p.evidence for p in pages], [p.bag for p in pages])
-        return zip(*judged, strict=True)
+    def _requeue(self, visit: Visit) -> Recorded:
+        """The address that met a wall stays queued, and where it was sent is of no account."""
+        lease, result, retracts = visit
+        if retracts:
+            self._report.outcomes[retracts] -= 1
+            self._report.outcomes = +self._report.outcomes  # Without the counts of zero.
+            self._report.stored -= retracts is Outcome.STORED
+            for url in {lease.first_url, lease.url}:
+                self._pages.withdraw(url)
+            drop_adopted_seeds(self._db, [*lease.chain[1:], lease.url] if lease.chain else [])
+        self._report.last_failure = f"{lease.first_url}: {result.outcome} ({result.detail})"
+        return Recorded(visit, self._note_address(lease.first_url, lease, result))
 
-    def _note_chain(self, lease: Lease) -> None:
-        for url, target in pairwise([*lease.moved_from, lease.url]):
-            self.pages.note(url, lease.origin, Outcome.REDIRECTED, target, time.time())
-
-    def _note(self, visit: Visit) -> Source | None:
-        lease, result = visit
-        detail = _detail(result)
-        page_id = self.pages.note(lease.url, lease.origin, result.outcome, detail, time.time())
+    def _note(self, visit: Visit) -> Recorded:
+        lease, result, _ = visit
+        page_id = self._note_address(lease.url, lease, result)
         if result.listing:
             links = Links(result.listing.links)
-            self._db.execute("INSERT OR IGNORE INTO listings (page) VALUES (?)", (page_id,))
-            claims = [(*claim, page_id, time.time()) for claim in result.listing.modified]
-            self._db.executemany(_CLAIM, claims)
+            add_listing(self._db, page_id, result.listing.modified, time.time())
         elif result.outcome is Outcome.REDIRECTED:
             links = Links.of([result.detail], Role.PART)
         else:
-            if result.outcome in DEFERRED or not self._report.last_failure:
-                said = f" ({detail})" if detail else ""
-                self._report.last_failure = f"{lease.url}: {result.outcome}{said}"
-            return None
-        self.pages.save_links(page_id, links.blob)
-        return Source(links, page_id, key_of(site_of(lease.url)), lease.origin.depth)
+            self._note_failure(lease, result)
+            return Recorded(visit, page_id)
+        self._pages.save_links(page_id, links.blob)
+        return Recorded(visit, page_id, links)
 
-    def _store(self, visit: Visit, label: Label, chances: Floats | None) -> Source:
-        (lease, result), report = visit, self._report
+    def _note_address(self, url: str, lease: Lease, result: Result) -> int:
+        """A listing that fails is marked as one, since the scope rules on it more widely."""
+        page_id = self._pages.note(url, lease.origin, result.outcome, _detail(result), time.time())
+        if lease.kind is Kind.LISTING and result.outcome in DEFERRED:
+            add_listing(self._db, page_id, (), time.time())
+        return page_id
+
+    def _note_failure(self, lease: Lease, result: Result) -> None:
+        report, detail = self._report, _detail(result)
+        if result.outcome in DEFERRED or not report.last_failure:
+            report.last_failure = f"{lease.url}: {result.outcome}" + f" ({detail})" * bool(detail)
+        if result.response.status == 429:
+            cure = "Slow down with --delay" + ", and name yourself with --contact" * (
+                not self._focus.contact
+            )
+            report.block(site_of(lease.url), f"it says that it is asked too often. {cure}.")
+
+    def _store(self, visit: Visit, label: Label, chances: Floats | None) -> Recorded:
+        lease, result, _ = visit
         page, response = result.page, result.response
         assert page
-        speaks = self._focus.speaks(page.lang)
-        copy = Copy(
-            lease.url,
-            time.time(),
-            response.headers,
-            response.body,
-            result.compressed,
-            result.size,
-            page,
-        )
-        page_id = self.pages.store(copy, lease.origin, label, speaks)
-        report.stored += 1
-        report.kept += label.on_topic and speaks and not page.flaw
-        report.needs_script += page.needs_script
+        body = (response.body, result.compressed, result.size)
+        copy = Copy(lease.url, time.time(), response.headers, *body, page, not result.is_rendered)
+        page_id = self._writer.store(copy, lease.origin, label)
+        self._report.needs_script += page.needs_script
         if page.dropped_links:
-            report.skipped[Outcome.TOO_MANY_LINKS] += page.dropped_links
-        site = self._sites[key_of(site_of(lease.url))]
+            self._report.skipped[Outcome.TOO_MANY_LINKS] += page.dropped_links
+        site = self._sites.of(lease.url)
         site.pages += page.lang is not None
-        site.native += speaks
+        site.native += self._focus.speaks(page.lang)
         self._sites.changed.add(site)
-        source = Source(Links(page.links), page_id, site.key, lease.origin.depth, page=page)
-        source.chances, source.is_barren = chances, self._is_barren(site, page.gist)
-        source.followed = followable(source.links, self._focus, speaks or source.depth == 0)
-        if not source.is_barren:
-            site.barren = 0 if lease.is_doubtful else max(0, site.barren - RECOVERY)
-        elif lease.is_doubtful:
-            site.barren += COPY_COST if page.flaw in (Flaw.DUPLICATE, Flaw.SOFT_404) else 1
-        return source
-
-    def _is_barren(self, site: Site, gist: int) -> bool:
-        """Whether the site has said the same before."""
-        if len(self._gists) > REMEMBERED_GISTS:
-            self._gists.clear()
-        is_known = (said := site.key ^ gist) in self._gists
-        self._gists.add(said)
-        return is_known
+        return Recorded(visit, page_id, Links(page.links), chances)
 
 
 def _detail(result: Result) -> str:
-    return result.detail or (
-        f"HTTP {result.response.status}" if result.response.status >= 400 else ""
-    )
+    status = result.response.status
+    return result.detail or (f"HTTP {status}" if status >= 400 else "")

@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+MOST_BLOCKED_SITES = 100
+
 
 class Stop(StrEnum):
     FINISHED = "nothing is left to fetch"
+    BLOCKED = "what is left cannot be fetched now"
+    OUTAGE = "an outage cut it off"
     BUDGET = "the budget is spent"
     TIME = "the time is up"
     INTERRUPTED = "it was interrupted"
@@ -19,6 +23,7 @@ class Report:
     """`outcomes` counts the addresses dealt with, and `skipped` the links that were not followed.
 
     `pending` is a lower bound when `more_pending` is true: the rest of the frontier is on disk.
+    `blocked` says, for each site that turned the run away, what happened and what may cure it.
     """
 
     run: int
@@ -37,9 +42,14 @@ class Report:
     skipped: Counter[str] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
     workers: list[dict[str, Any]] = field(default_factory=list)
+    blocked: dict[str, str] = field(default_factory=dict)
     last_failure: str = ""
     stopped: Stop | None = None
 
     @property
     def pages_per_second(self) -> float:
         return self.requests / self.seconds if self.seconds else 0.0
+
+    def block(self, site: str, why: str) -> None:
+        if site in self.blocked or len(self.blocked) < MOST_BLOCKED_SITES:
+            self.blocked[site] = why

@@ -1,46 +1,70 @@
 """Making a lease's request: its headers, its proxy, and whether it may go anywhere private."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from tamis.engine.lease import Lease
 from tamis.net.content_encoding import LARGEST_SITEMAP
 from tamis.net.http import Request
 from tamis.net.proxy import Proxies
 from tamis.net.robots import LARGEST_ROBOTS
-from tamis.net.urls import endpoint_of, origin_of
+from tamis.net.urls import endpoint_of, host_of, is_literal, origin_of
 from tamis.options import FetchOptions, listed
+from tamis.store.focus import Focus
 from tamis.workers.messages import Kind
 
 _LIMITS = {Kind.LISTING: LARGEST_SITEMAP, Kind.ROBOTS: LARGEST_ROBOTS}
 
 
 class Requests:
-    """Only the seeds that the user gave get the user's headers and pass the address guard."""
+    """Only `header_origins` get the user's headers, and only `given` seeds pass the guard."""
 
-    def __init__(self, options: FetchOptions, given: Iterable[str], langs: list[str]) -> None:
+    def __init__(
+        self,
+        options: FetchOptions,
+        focus: Focus,
+        given: Iterable[str],
+        header_origins: Collection[str],
+    ) -> None:
         self.proxies = Proxies(options.proxy)
-        self._origins: set[str] = set()
-        self._endpoints: set[str] = set()
-        for url in given:
-            self.add_seed(url)
+        self._trusted = set(map(endpoint_of, given))
+        self._own, self._header_origins = listed(options.header), header_origins
+        langs, contact = focus.langs, focus.contact
         self._common = [f"Accept-Language: {', '.join(langs)}, *;q=0.1"] if langs else []
-        self._own = listed(options.header)
-
-    def add_seed(self, url: str) -> None:
-        self._origins.add(origin_of(url))
-        self.trust(url)
+        self._common += [f"From: {contact}"] if contact else []
+        self.user_agent = _with_contact(options.user_agent, contact)
 
     def trust(self, url: str) -> None:
-        self._endpoints.add(endpoint_of(url))
+        self._trusted.add(endpoint_of(url))
+
+    def carries_secrets(self, url: str) -> bool:
+        return bool(self._own) and origin_of(url) in self._header_origins
+
+    def must_look_up(self, url: str) -> bool:
+        """Whether a name that a proxy will resolve must be checked here too.
+
+        A proxy that the user named may be there to keep names from the local resolver.
+        """
+        is_name = not is_literal(host_of(url))
+        return self.proxies.is_inherited and is_name and endpoint_of(url) not in self._trusted
 
     def make(self, lease: Lease) -> Request:
         url = lease.target or lease.url
-        own = self._own if self._own and origin_of(url) in self._origins else []
+        own = self._own if self.carries_secrets(url) else []
         return Request(
             url,
             [*own, *self._common, *lease.validators],
             self.proxies.for_url(url),
-            trusted=endpoint_of(url) in self._endpoints,
+            trusted=endpoint_of(url) in self._trusted,
             limit=LARGEST_SITEMAP if lease.is_seed else _LIMITS.get(lease.kind, 0),
             any_type=lease.kind is not Kind.PAGE,
         )
+
+
+def _with_contact(user_agent: str, contact: str | None) -> str:
+    if not contact or contact in user_agent:
+        return user_agent
+    return (
+        f"{user_agent[:-1]}; {contact})"
+        if user_agent.endswith(")")
+        else f"{user_agent} ({contact})"
+    )

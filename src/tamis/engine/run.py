@@ -1,172 +1,157 @@
 """One run of a crawl or a refresh: its parts, its commits, and the reasons to stop."""
 
-import shutil
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import fields
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from tamis.engine.coordinator import Agenda, Coordinator
 from tamis.engine.dispatcher import Dispatcher
+from tamis.engine.middleware.base import Middleware
+from tamis.engine.middleware.outages import Outages
+from tamis.engine.middleware.walls import Walls
 from tamis.engine.politeness import Politeness
-from tamis.engine.report import Report, Stop
+from tamis.engine.report import Stop
 from tamis.engine.requests import Requests
+from tamis.engine.robots import RobotsCache
+from tamis.engine.run_writer import RunWriter
+from tamis.engine.scope import Scope
 from tamis.engine.sites import Sites
-from tamis.frontier.queue import CAPACITY
+from tamis.inputs.comparisons import read_weights
 from tamis.options import FetchOptions
-from tamis.search.background import BackgroundIndexer
-from tamis.store.database import Database, as_json, checkpointing
+from tamis.store.database import Database, checkpointing
 from tamis.store.focus import Focus
-from tamis.store.labels import CRAWL_SAMPLE, Labeller
+from tamis.store.labels import labeller_for
 from tamis.store.seeds import seed_urls
 from tamis.workers.launch import Launcher
 from tamis.workers.messages import FormReader, Setup
 from tamis.workers.placement import Placement, weights_of
 from tamis.workers.pool import WorkerPool
 
-COMMIT_SECONDS, COMMIT_REQUESTS = 0.5, 32
-CHORES_SECONDS = 600
-LEAST_FREE_BYTES = 100 * 2**20
+COMMIT_REQUESTS = 32
+FULL_CHECKPOINT_SECONDS = 600
 
 
 class Run:
-    capacity = CAPACITY
+    """`header_origins` get the user's headers. `capacity` is the frontier's, in links."""
+
+    capacity = 100_000
 
     def __init__(
         self,
         db: Database,
         focus: Focus,
-        labeller: Labeller | None,
         options: FetchOptions,
+        header_origins: Collection[str],
         command: str,
         budget: int,
     ) -> None:
-        self.db, self.focus, self.labeller, self._options = db, focus, labeller, options
-        self._began, self._cpu_before = time.monotonic(), time.thread_time()
-        self._placement = Placement(_weights(options.placement))
-        sql = "INSERT INTO runs (command, started_at) VALUES (?, ?)"
-        self.report = Report(
-            db.execute(sql, (command, time.time())).lastrowid or 0, command, budget
-        )
+        self.db, self.focus, self._options = db, focus, options
+        weights = read_weights(Path(options.placement)) if options.placement else weights_of()
+        self._placement = Placement(weights)
+        self.labeller = labeller_for(db, focus, proxy=options.proxy)
+        self.writer = RunWriter(db, focus, self.labeller, command, budget)
+        self.report = self.writer.report
         self.sites = Sites(db)
-        self.requests = Requests(options, seed_urls(db, only_given=True), focus.langs)
-        self.dispatcher = Dispatcher(
-            db, self.sites, Politeness(options.delay, options.per_site), self.requests
-        )
-        self.before_commit: list[Callable[[], None]] = []
-        self.now_and_then: list[Callable[[], None]] = [labeller.relabel] if labeller else []
-        self.before_step: Callable[[], None] = lambda: None
-        self._last_chores = 0.0
-        self._indexer = BackgroundIndexer(db.folder)
+        self.requests = Requests(options, focus, seed_urls(db, only_given=True), header_origins)
+        politeness = Politeness(options.delay, options.per_site)
+        self.dispatcher = Dispatcher(self.sites, politeness, RobotsCache(db), self.requests)
+        self._outages = Outages(db, self.sites, self.dispatcher, self.report)
+        self._committed_requests, self._full_at = 0, 20.0
 
-    @contextmanager
-    def coordinator(
-        self, agenda: Agenda, launcher: Launcher, form_reader: FormReader
-    ) -> Iterator[Coordinator]:
-        prior = self.labeller.prior if self.labeller else None
+    def carry_out(
+        self,
+        agenda: Agenda,
+        launcher: Launcher,
+        form_reader: FormReader,
+        extra: Sequence[Middleware] = (),
+    ) -> None:
+        """Work through the agenda until there is a reason to stop."""
+        walls = Walls(self.db, self.dispatcher, self.report)
+        middlewares = [self._outages, *self._renderers(), walls, *extra]
         setup = Setup(
-            self._options.user_agent,
+            self.requests.user_agent,
             self._options.timeout,
-            prior,
+            self.labeller.prior if self.labeller else None,
             bool(self.focus.langs),
             form_reader if self.focus.forms else None,
         )
-        with closing(WorkerPool(launcher, setup, self._placement)) as pool:
-            self.before_commit.append(lambda: self._measure(pool))
-            coordinator = Coordinator(agenda, self.dispatcher, pool, self.report)
-            if self.focus.render != "never":
-                from tamis.engine.renderer import Renderer
-
-                renderer = Renderer(coordinator, self.sites, self.focus)
-                coordinator.before_recording = renderer.check
-                coordinator.has_room = renderer.has_room
-            yield coordinator
-
-    def drive(self, coordinator: Coordinator) -> None:
-        """Step until there is a reason to stop. The leases under way then simply stay pending."""
-        report, limit = self.report, float(self._options.max_time or "inf")
-        saved_at, saved_requests = 0.0, 0
-        with ExitStack() as on_failure, checkpointing(self.db.folder):
-            on_failure.callback(self._indexer.close)
-            while not report.stopped:
-                now = time.monotonic()
-                if (
-                    now > saved_at + COMMIT_SECONDS
-                    or report.requests >= saved_requests + COMMIT_REQUESTS
-                ):
-                    saved_at, saved_requests = now, report.requests
-                    self._learn()
-                    self.commit()
-                    self._indexer.tick(report.kept, report.seconds)
-                    if shutil.disk_usage(self.db.folder).free < LEAST_FREE_BYTES:
-                        report.stopped = Stop.DISK
-                        break
-                self.before_step()
-                if self._options.stop.is_set():
-                    report.stopped = Stop.INTERRUPTED
-                elif now > self._began + limit:
-                    report.stopped = Stop.TIME
-                elif coordinator.is_finished:
-                    report.stopped = Stop.FINISHED if coordinator.remaining > 0 else Stop.BUDGET
-                else:
-                    coordinator.step()
-            on_failure.pop_all()
-
-    def conclude(self) -> None:
-        """Bring the labels and the index up to date. After an interruption, that can wait."""
-        report = self.report
-        with closing(self._indexer):
-            self.commit()
-            if report.stopped in (Stop.INTERRUPTED, Stop.DISK):
-                return
-            if self.labeller:
-                self.labeller.train_if_grown(1.05 if report.stored < CRAWL_SAMPLE else 1.5)
-                self.labeller.relabel()
-                if report.command == "crawl":
-                    kept = "SELECT count(*) FROM pages WHERE run = ? AND kept"
-                    report.kept = self.db.one(kept, report.run)
-                self.commit()
-            self._indexer.finish()
-
-    def commit(self) -> None:
-        report = self.report
-        report.seconds = time.monotonic() - self._began
-        report.coordinator_seconds = time.thread_time() - self._cpu_before
-        for hook in self.before_commit:
-            hook()
-        self.sites.save(time.monotonic())
-        saved = as_json({field.name: getattr(report, field.name) for field in fields(report)})
-        self.db.execute("UPDATE runs SET report = ? WHERE id = ?", (saved, report.run))
-        self.db.commit()
+        with closing(self.writer):
+            with (
+                closing(WorkerPool(launcher, setup, self._placement)) as pool,
+                checkpointing(self.db.folder),
+            ):
+                coordinator = Coordinator(agenda, self.dispatcher, middlewares, pool, self.report)
+                while not (stop := self.report.stopped or self._step(coordinator, agenda, pool)):
+                    pass
+                coordinator.close()
+            agenda.checkpoint(in_full=True)
+            self.report.stopped = self._true_reason(stop, agenda)
+            self._commit(pool)
+            self.writer.conclude()
         if self._options.progress:
-            self._options.progress(report)
+            self._options.progress(self.report)
 
-    def _learn(self) -> None:
+    def _renderers(self) -> list[Middleware]:
+        """Scripts lie anywhere, so of the focus only `--domain` and `--exclude` bind them."""
+        if self.focus.render == "never":
+            return []
+        from tamis.engine.middleware.renderer import Renderer
+
+        scope = Scope(replace(self.focus, scope="web", include=[], max_depth=None))
+        return [Renderer(self.focus.render, scope)]
+
+    def _step(self, coordinator: Coordinator, agenda: Agenda, pool: WorkerPool) -> Stop | None:
+        writer, unsaved = self.writer, self.report.requests - self._committed_requests
+        if writer.is_commit_due or unsaved >= COMMIT_REQUESTS or not self.report.seconds:
+            self._checkpoint(agenda)
+            self._commit(pool)
+            return None
+        if self._options.stop.is_set():
+            return Stop.INTERRUPTED
+        if writer.seconds > float(self._options.max_time or "inf"):
+            return Stop.TIME
+        if self._outages.is_cut_off:
+            return Stop.OUTAGE
+        if coordinator.step():
+            return None
+        return Stop.FINISHED if coordinator.remaining > 0 else Stop.BUDGET
+
+    def _true_reason(self, stop: Stop, agenda: Agenda) -> Stop:
+        """An agenda that has run dry may have had to leave addresses for a later run."""
+        is_dry = stop is Stop.FINISHED or (stop is Stop.BUDGET and agenda.is_done())
+        if is_dry and not self.report.pending:
+            return Stop.FINISHED
+        if is_dry and self._outages.has_given_up:
+            return Stop.OUTAGE
+        return Stop.BLOCKED if stop is Stop.FINISHED else stop
+
+    def _checkpoint(self, agenda: Agenda) -> None:
+        """Full checkpoints grow further apart, since they take longer as the collection grows."""
+        seconds = self.writer.seconds
+        if in_full := seconds > self._full_at:
+            self._full_at = seconds + min(seconds + 20, FULL_CHECKPOINT_SECONDS)
         if self.labeller:
             self.labeller.train_if_grown(2)
-        if self.report.seconds > self._last_chores + min(self._last_chores + 20, CHORES_SECONDS):
-            self._last_chores = self.report.seconds
-            for chore in self.now_and_then:
-                chore()
+        if self.labeller and in_full:
+            self.labeller.relabel()
+        agenda.checkpoint(in_full)
 
-    def _measure(self, pool: WorkerPool) -> None:
+    def _commit(self, pool: WorkerPool) -> None:
+        self._committed_requests = self.report.requests
         total = sum(stats.pages for stats in pool.workers) or 1
         self.report.workers = [
             {
                 "worker": stats.machine.name,
                 "pages": stats.pages,
                 "share": round(stats.pages / total, 3),
-                "pages_per_second": round(stats.pages / max(self.report.seconds, 1e-3), 1),
+                "pages_per_second": round(stats.pages / max(self.writer.seconds, 1e-3), 1),
             }
             for stats in pool.workers
             if stats.machine
         ]
-
-
-def _weights(source: str | Path | None) -> dict[str, float]:
-    if source is None:
-        return weights_of()
-    from tamis.inputs.comparisons import read_weights
-
-    return read_weights(Path(source))
+        self.sites.save(time.monotonic())
+        self.writer.commit()
+        if self._options.progress:
+            self._options.progress(self.report)

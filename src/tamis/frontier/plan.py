@@ -4,7 +4,8 @@ import heapq
 from collections import deque
 from collections.abc import Callable
 
-Entry = tuple[float, int, int]  # The score negated, the item, and its site's key.
+Priority = tuple[int, float]  # A tier and a score.
+Entry = tuple[int, float, int, int]  # The tier and the score negated, the item, and its site's key.
 
 
 class Plan:
@@ -15,21 +16,21 @@ class Plan:
         self._lanes = lanes
         self._parked: dict[int, dict[int, deque[Entry]]] = {}
 
-    def heads(self, is_open: Callable[[int], bool]) -> list[tuple[int, float]]:
-        """Each lane that has an entry at an open site, with that entry's score."""
+    def heads(self, is_open: Callable[[int], bool]) -> list[tuple[int, Priority]]:
+        """Each lane that has an entry at an open site, with that entry's priority."""
         heads = []
         for lane, heap in enumerate(self._lanes):
-            while heap and not is_open(heap[0][2]):
+            while heap and not is_open(heap[0][3]):
                 entry = heapq.heappop(heap)
-                parked = self._parked.setdefault(entry[2], {}).setdefault(lane, deque())
+                parked = self._parked.setdefault(entry[3], {}).setdefault(lane, deque())
                 parked.appendleft(entry) if parked and entry < parked[0] else parked.append(entry)
             if heap:
-                heads.append((lane, -heap[0][0]))
+                heads.append((lane, (-heap[0][0], -heap[0][1])))
         return heads
 
     def pop(self, lane: int) -> tuple[int, int]:
         """The lane's head and its site's key."""
-        _, item, site = heapq.heappop(self._lanes[lane])
+        _, _, item, site = heapq.heappop(self._lanes[lane])
         return item, site
 
     def reopen(self, site: int) -> None:

@@ -5,14 +5,14 @@ links are simply forgotten, and the backlog brings them back when their turn may
 """
 
 from collections.abc import Iterable
+from enum import IntEnum
 from itertools import repeat
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, Mask
+from tamis.arrays import Ints, Mask
 from tamis.frontier.plan import Plan
 
-CAPACITY = 100_000
 UNKNOWN, DONE = -2, -1
 FREE, WAITING, LEASED = 0, 1, 2
 KEPT_SHARE = 0.7
@@ -36,15 +36,27 @@ FIELDS = np.dtype(
 )
 
 
-class Frontier:
-    """`evidence` has a row for each slot, which the ranker fills as it sees fit."""
+class Tier(IntEnum):
+    """A link's priority is its tier, and within that its score."""
 
-    def __init__(self, width: int, capacity: int = CAPACITY) -> None:
+    LISTING = 0
+    FAILED = 1
+    DOUBTFUL = 2
+    NORMAL = 3
+    FAILED_SEED = 4
+    SEED = 5
+
+
+class Frontier:
+    """`evidence` has a row for each slot, which the scorer fills as it sees fit."""
+
+    def __init__(self, width: int, capacity: int) -> None:
         self.capacity = capacity
         self.links = np.zeros(capacity, FIELDS)
         self.evidence = np.zeros((capacity, width), np.float32)
         self.state = np.zeros(capacity, np.uint8)
         self.score = np.zeros(capacity, np.float64)
+        self.tier = np.zeros(capacity, np.int8)
         self.lane = np.zeros(capacity, np.int16)
         self.is_new = np.zeros(capacity, bool)
         self.is_stale = np.zeros(capacity, bool)
@@ -105,6 +117,9 @@ class Frontier:
     def waiting(self) -> Ints:
         return np.flatnonzero(self.state[: self._top] == WAITING)
 
+    def has_waiting(self) -> bool:
+        return bool((self.state[: self._top] == WAITING).any())
+
     def spill(self, needed: int) -> None:
         """Make room. Each site's best few stay, or politeness would leave too few sites to ask."""
         order = self.best_first(self.waiting())
@@ -117,7 +132,8 @@ class Frontier:
         self.has_spilled |= len(order) > keep
 
     def best_first(self, slots: Ints) -> Ints:
-        return slots[np.argsort(-self.score[slots])]
+        by_score = slots[np.argsort(-self.score[slots])]
+        return by_score[np.argsort(-self.tier[by_score], kind="stable")]
 
     def plan(self, order: Ints, lanes: int, size: int) -> Plan:
         """From slots in order: each lane's best `size`, and the best few of every site."""
@@ -131,7 +147,7 @@ class Frontier:
             members = np.flatnonzero(self.lane[order] % lanes == lane)
             chosen[members[:size]] = True
             slots = order[members[chosen[members]]]
-            columns: tuple[Floats, Ints, Ints] = (-self.score[slots], slots, sites[slots])
+            columns = (-self.tier[slots], -self.score[slots], slots, sites[slots])
             queues.append(sorted(zip(*(column.tolist() for column in columns), strict=True)))
         return Plan(queues)
 

@@ -12,6 +12,7 @@ from tamis.content.page import Page
 from tamis.engine.lease import Lease
 from tamis.frontier.queue import Frontier
 from tamis.outcomes import Outcome
+from tamis.store.labels import Labeller
 
 FEW_CANDIDATES = 10
 
@@ -83,6 +84,10 @@ class LinkScorer:
     def replenish(self, frontier: Frontier) -> Iterator[Source]:
         """Stored pages whose links deserve another look."""
         return iter(())
+
+    def setting(self, labeller: Labeller | None) -> str:
+        """The name of the setting that holds what has been learned about these topics."""
+        return f"{self.saved_as} {labeller.basis if labeller else ''}"
 
     def save(self) -> bytes:
         return b""

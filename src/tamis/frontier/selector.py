@@ -7,15 +7,15 @@ import numpy as np
 from tamis.arrays import Ints, Mask
 from tamis.content.links import Role
 from tamis.engine.dispatcher import Dispatcher
-from tamis.frontier.plan import Plan
-from tamis.frontier.queue import WAITING, Frontier
+from tamis.frontier.plan import Plan, Priority
+from tamis.frontier.queue import WAITING, Frontier, Tier
 from tamis.frontier.scorer import LinkScorer
 
-SEED, DOUBTFUL, FAILED, LISTING = 1e9, -1e6, -2e6, -3e6
 HEAD, SAMPLE = 600, 400
 FLOOR_GAP = 1.5
 LANE_GAP = 1.0
-SURE = 2.3
+SURE: Priority = (Tier.NORMAL, 2.3)
+NO_FLOOR: Priority = (-1, 0.0)
 STARVED_SHARE, TRIAL_SHARE = 0.25, 0.12  # Of a lane's fair share.
 PLANNING_SHARE = 0.1
 HURRIED_LINKS_A_SECOND = 100
@@ -23,17 +23,17 @@ HURRIED_LINKS_A_SECOND = 100
 
 class Selector:
     """Plans a stretch at a time. A plan scores anew the links with new evidence, the best ones,
-    and a rolling sample of the rest, since the ranker has learned in the meantime.
+    and a rolling sample of the rest, since the scorer has learned in the meantime.
 
     A fast crawl whose frontier is shrinking, and within the budget, `is_hurried`: it will soon have
     every link, in whatever order, so each is scored only once.
     """
 
-    def __init__(self, frontier: Frontier, scorer: LinkScorer) -> None:
-        self._frontier, self._scorer = frontier, scorer
+    def __init__(self, frontier: Frontier, scorer: LinkScorer, dispatcher: Dispatcher) -> None:
+        self._frontier, self._scorer, self._dispatcher = frontier, scorer, dispatcher
         self._plan = Plan([])
         self._spent = [0] * scorer.lanes
-        self._floor = -np.inf
+        self._floor = NO_FLOOR
         self._taken = self._sampled = self._waiting = 0
         self._not_before = self._planned_at = 0.0
         self.is_outdated = True
@@ -48,15 +48,15 @@ class Selector:
     def reopen(self, site: int) -> None:
         self._plan.reopen(site)
 
-    def choose(self, dispatcher: Dispatcher, remaining: int, now: float) -> int | None:
+    def choose(self, remaining: int, now: float) -> int | None:
         """The slot of the best link whose site is open."""
         if self.is_outdated and self._taken >= 2 * self.stretch(remaining):
-            self._replan(dispatcher, remaining, now)
-        slot = self._from_plan(dispatcher, now)
+            self._replan(remaining, now)
+        slot = self._from_plan(now)
         is_old = self.is_outdated or self._taken or now > self._not_before + 0.5
         if slot is None and is_old and now >= self._not_before:
-            self._replan(dispatcher, remaining, now)
-            slot = self._from_plan(dispatcher, now)
+            self._replan(remaining, now)
+            slot = self._from_plan(now)
         return slot
 
     def make_room(self, needed: int) -> None:
@@ -64,10 +64,10 @@ class Selector:
         self._rescore(np.flatnonzero(frontier.is_stale & (frontier.state == WAITING)))
         frontier.spill(needed)
 
-    def _from_plan(self, dispatcher: Dispatcher, now: float) -> int | None:
+    def _from_plan(self, now: float) -> int | None:
         frontier = self._frontier
-        while heads := self._plan.heads(lambda site: dispatcher.is_open(site, now)):
-            if (best := max(score for _, score in heads)) < self._floor:
+        while heads := self._plan.heads(lambda site: self._dispatcher.is_open(site, now)):
+            if (best := max(priority for _, priority in heads)) < self._floor:
                 return None
             slot, site = self._plan.pop(self._neediest(heads, best) if heads[1:] else heads[0][0])
             self._plan.reopen(site)
@@ -81,23 +81,23 @@ class Selector:
                 return slot
         return None
 
-    def _neediest(self, heads: list[tuple[int, float]], best: float) -> int:
+    def _neediest(self, heads: list[tuple[int, Priority]], best: Priority) -> int:
         """Among the lanes whose best link is nearly the best of all, the one that has had least.
 
         Past `SURE` all links are as good, or the first topic to be learned would take everything.
         A lane gets a trial whatever its links score, since they score low until it has had a page.
         """
-        spent, best = self._spent, best if best > SEED / 2 else min(best, SURE)
-        fair = sum(spent) / len(spent)
+        spent, fair = self._spent, sum(self._spent) / len(self._spent)
+        tier, score = best if best[0] > Tier.NORMAL else min(best, SURE)
         able = (
             lane
-            for lane, score in heads
-            if score >= best - LANE_GAP * (3 if spent[lane] < STARVED_SHARE * fair else 1)
-            or (spent[lane] < TRIAL_SHARE * fair and best < SEED / 2 and score > DOUBTFUL / 2)
+            for lane, head in heads
+            if head >= (tier, score - LANE_GAP * (3 if spent[lane] < STARVED_SHARE * fair else 1))
+            or (spent[lane] < TRIAL_SHARE * fair and head[0] == tier == Tier.NORMAL)
         )
         return min(able, key=spent.__getitem__)
 
-    def _replan(self, dispatcher: Dispatcher, remaining: int, now: float) -> None:
+    def _replan(self, remaining: int, now: float) -> None:
         frontier, began = self._frontier, time.thread_time()
         waiting = frontier.waiting()
         is_scarce = len(waiting) > remaining
@@ -111,7 +111,7 @@ class Selector:
             order = frontier.best_first(waiting)
         lanes = 1 if self.is_hurried else self._scorer.lanes
         self._plan = frontier.plan(order, lanes, 2 * self.stretch(remaining) + 16)
-        self._floor = self._floor_of(order, dispatcher, remaining, now) if is_scarce else -np.inf
+        self._floor = self._floor_of(order, remaining, now) if is_scarce else NO_FLOOR
         self._taken, self.is_outdated, self._planned_at = 0, False, now
         self._not_before = now + (time.thread_time() - began) / PLANNING_SHARE
 
@@ -121,25 +121,31 @@ class Selector:
         if not self._scorer.is_selective:
             return frontier.is_stale[waiting]
         if self.is_hurried:
-            return frontier.is_new[waiting] | (frontier.score[waiting] < DOUBTFUL / 2)
+            return frontier.is_new[waiting] | (frontier.tier[waiting] < Tier.NORMAL)
         if len(waiting) <= head:
             return np.ones(len(waiting), bool)
         due = frontier.is_stale[waiting]
-        due[np.argpartition(frontier.score[waiting], -head)[-head:]] = True
+        scores = np.where(frontier.tier[waiting] == Tier.NORMAL, frontier.score[waiting], -np.inf)
+        due[np.argpartition(scores, -head)[-head:]] = True
         due[np.arange(self._sampled, self._sampled + SAMPLE) % len(waiting)] = True
         self._sampled += SAMPLE
         return due
 
-    def _floor_of(self, order: Ints, dispatcher: Dispatcher, remaining: int, now: float) -> float:
+    def _floor_of(self, order: Ints, remaining: int, now: float) -> Priority:
         """The budget cannot cover the frontier, so while good sites are busy it is better to wait
         than to spend it on poor links. Sites that stall are not waited for."""
         frontier, wanted = self._frontier, max(16, remaining // 20)
         if not self._scorer.is_selective:
-            return -np.inf
+            return NO_FLOOR
         sites = frontier.links["site"][order[: 20 * wanted]]
-        stalled = [site for site in set(sites[:1000].tolist()) if dispatcher.is_stalled(site, now)]
-        scores = frontier.score[order[: 20 * wanted][~np.isin(sites, stalled)]]
-        return min(float(scores[wanted]) - FLOOR_GAP, SURE) if len(scores) > wanted else -np.inf
+        stalled = [
+            site for site in set(sites[:1000].tolist()) if self._dispatcher.is_stalled(site, now)
+        ]
+        slots = order[: 20 * wanted][~np.isin(sites, stalled)]
+        if len(slots) <= wanted:
+            return NO_FLOOR
+        last = slots[wanted]
+        return min((int(frontier.tier[last]), float(frontier.score[last]) - FLOOR_GAP), SURE)
 
     def _rescore(self, slots: Ints) -> None:
         frontier = self._frontier
@@ -147,7 +153,14 @@ class Selector:
             part = slots[start : start + 4096]
             scores, frontier.lane[part] = self._scorer.score(frontier, part)
             links = frontier.links[part]
-            scores = scores + DOUBTFUL * links["doubtful"] + FAILED * links["failed"]
-            scores += LISTING * (links["role"] == Role.LISTING)
-            frontier.score[part] = np.where(links["seed"], SEED - links["order"], scores)
+            frontier.score[part] = np.where(links["seed"], -links["order"], scores)
+            frontier.tier[part] = _tiers(links)
         frontier.is_stale[slots] = frontier.is_new[slots] = False
+
+
+def _tiers(links: np.ndarray) -> Ints:
+    """Seeds that have failed go after the others, or a few could bar the way to all the rest."""
+    tiers = np.where(links["doubtful"], Tier.DOUBTFUL, Tier.NORMAL)
+    tiers[links["failed"]] = Tier.FAILED
+    tiers[links["role"] == Role.LISTING] = Tier.LISTING
+    return np.where(links["seed"], np.where(links["failed"], Tier.FAILED_SEED, Tier.SEED), tiers)

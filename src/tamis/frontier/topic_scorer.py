@@ -11,32 +11,13 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints, load_arrays, positions, save_arrays, sigmoid, unit
 from tamis.engine.lease import Lease
+from tamis.frontier.factors import WEIGHTS, Factor
 from tamis.frontier.queue import Frontier
 from tamis.frontier.scorer import LinkScorer, Source
 from tamis.text.terms import Bag, terms_of_each
 from tamis.topics.embeddings import DIMENSIONS
 from tamis.topics.prior import Prior
 
-# Logistic weights, fitted on crawls for 16 subjects of the 2007 Wikipedia Selection for Schools.
-# Those from "site record" on are set by judgement, since that web has no sites to fit them on.
-FACTORS = {
-    "anchor near the topic": 8.0,
-    "anchor near another subject": -4.8,
-    "like anchors that paid off": 2.5,
-    "anchor like the seeds' titles": 4.0,
-    "anchor near pages found on topic": 1.0,
-    "anchor near pages found off topic": -4.4,
-    "anchor's words on pages on topic": 6.0,
-    "keyword in the anchor": 0.8,
-    "surrounding text": 2.0,
-    "authority": 0.32,
-    "off-topic parents": -0.35,
-    "unread anchor on an on-topic page": 1.4,
-    "site record": 1.5,
-    "site's share of the crawl": -0.5,
-    "promise of new links": 0.15,
-    "off-topic pages passed through": -0.25,
-}
 BIAS = -1.9  # So that half the links that score 0 were on topic in those crawls.
 WORDS = 6
 BUCKETS = 2**16
@@ -48,7 +29,7 @@ MOST_CLOSE_LOOKS = 96  # At one time, since no request leaves meanwhile.
 CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 3.0, 0.03
 SMALL_BUDGET = 1000
 
-_WEIGHTS = np.array(list(FACTORS.values()), np.float32)
+_WEIGHTS = np.array([WEIGHTS[factor] for factor in sorted(Factor)], np.float32)
 
 
 def link_text(url: str, anchor: str) -> str:
@@ -89,7 +70,7 @@ class TopicScorer(LinkScorer):
         self._rows = np.zeros((capacity, WORDS), np.int32)
         self._close: dict[int, Floats] = {}
         self._has_close = np.zeros(capacity, bool)
-        self._parts = np.zeros((capacity, len(FACTORS)), np.float16)
+        self._parts = np.zeros((capacity, len(Factor)), np.float16)
         self._began, self._close_seconds = time.monotonic(), 0.0
         # The fewer the requests, the more it is worth to choose each one well.
         self._allowance = CLOSE_LOOK_SECONDS * min(1, SMALL_BUDGET / max(budget, 1))
@@ -160,7 +141,7 @@ class TopicScorer(LinkScorer):
     def learn(
         self, frontier: Frontier, lease: Lease, source: Source | None, new_links: int
     ) -> None:
-        if source and source.page and source.chances is not None and not lease.is_hurried:
+        if source and source.page and source.chances is not None and lease.with_contexts:
             slot = lease.slot
             anchor = self._close[slot] if self._has_close[slot] else self._rows[slot].copy()
             self._lessons.append((anchor, source, new_links))
@@ -228,22 +209,28 @@ class TopicScorer(LinkScorer):
         parents, count = evidence[:, :topics], np.maximum(evidence[:, -1:], 1)
         site = records["sites"][links["site"] % BUCKETS]
         yielded = records["new links"][links["site"] % BUCKETS, None] / (site[:, -1:] + 1)
-        factors = (
-            *(near, rivals.max(1, keepdims=True), learned, seeds, on, off),
-            np.einsum("lwt->lt", self._lift(records["terms"][words % BUCKETS])) / sizes,
-            np.minimum(np.einsum("lwt->lt", self._prior.keyword_hits(words)), 1),
-            evidence[:, 2 * topics : -1] / count,
-            np.log(evidence[:, topics : 2 * topics] + 0.003),
-            np.log1p(np.maximum(count - parents, 0)),
-            np.where(close[:, None], 0, unread) * parents / count,
-            self._lift(site),
-            site[:, -1:] / (records["total"][-1] + 10),
-            np.where(site[:, -1:] > 0, np.log1p(yielded) - 2, 0).clip(-2, 1),
-            links["trail"][:, None],
-        )
-        parts = np.empty((len(factors), len(slots), topics), np.float32)
-        for part, factor in zip(parts, factors, strict=True):
-            part[:] = factor
+        factors = {
+            Factor.ANCHOR: near,
+            Factor.RIVAL: rivals.max(1, keepdims=True),
+            Factor.PAID_OFF: learned,
+            Factor.SEED_TITLES: seeds,
+            Factor.ON_TOPIC_PAGES: on,
+            Factor.OFF_TOPIC_PAGES: off,
+            Factor.WORDS: np.einsum("lwt->lt", self._lift(records["terms"][words % BUCKETS]))
+            / sizes,
+            Factor.KEYWORD: np.minimum(np.einsum("lwt->lt", self._prior.keyword_hits(words)), 1),
+            Factor.CONTEXT: evidence[:, 2 * topics : -1] / count,
+            Factor.AUTHORITY: np.log(evidence[:, topics : 2 * topics] + 0.003),
+            Factor.OFF_TOPIC_PARENTS: np.log1p(np.maximum(count - parents, 0)),
+            Factor.UNREAD_ANCHOR: np.where(close[:, None], 0, unread) * parents / count,
+            Factor.SITE_RECORD: self._lift(site),
+            Factor.SITE_SHARE: site[:, -1:] / (records["total"][-1] + 10),
+            Factor.PROMISE: np.where(site[:, -1:] > 0, np.log1p(yielded) - 2, 0).clip(-2, 1),
+            Factor.TUNNEL: links["trail"][:, None],
+        }
+        parts = np.empty((len(Factor), len(slots), topics), np.float32)
+        for factor, values in factors.items():
+            parts[factor] = values
         return parts
 
     def _lift(self, record: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """`tamis import`: pages from files into a collection, stored as a crawl would store them."""
 
-import shutil
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -10,7 +8,7 @@ from pathlib import Path
 
 from tamis.deepweb.forms import forms_in
 from tamis.engine.report import Report, Stop
-from tamis.engine.run import COMMIT_SECONDS, LEAST_FREE_BYTES
+from tamis.engine.run_writer import RunWriter
 from tamis.errors import TamisError, UsageError
 from tamis.inputs.batch_job import Tally, results, rough_count
 from tamis.inputs.documents import read_items, require
@@ -19,19 +17,17 @@ from tamis.net.http import Response
 from tamis.net.urls import key_of
 from tamis.options import WorkOptions
 from tamis.outcomes import Outcome
-from tamis.search.background import BackgroundIndexer
 from tamis.store import database
-from tamis.store.database import Database, as_json
+from tamis.store.database import Database
 from tamis.store.focus import Focus
 from tamis.store.labels import labeller_for
-from tamis.store.pages import Copy, Label, Origin, PageWriter
+from tamis.store.pages import Copy, Origin
 from tamis.workers.analysis import Analysis
 from tamis.workers.launch import Launcher, launcher_for
 from tamis.workers.messages import Result, Setup
 
 # A WARC file rounds its dates, so a capture must be this much later to be a newer one.
 SAME_MOMENT_SECONDS = 0.001
-RETRAINING_GROWTH = 1.05
 
 
 @dataclass(frozen=True)
@@ -62,11 +58,9 @@ def import_paths(
     with (
         launcher_for(WorkOptions(workers=workers), rough_count(paths)) as launcher,
         database.writing(folder, create=True) as db,
-        closing(BackgroundIndexer(folder)) as indexer,
     ):
         # Closing any file of the collection would release this process's locks on it.
-        report = _Import(db, tally, indexer).take(read_items(paths, leave_out=folder), launcher)
-        indexer.finish()
+        report = _Import(db, tally).take(read_items(paths, leave_out=folder), launcher)
     tally.conclude(paths)
     known = report.outcomes[Outcome.UNCHANGED] - tally.skipped[Outcome.UNCHANGED]
     return Imported(report.run, report.stored, report.kept, known, dict(tally.skipped))
@@ -80,7 +74,7 @@ class Analyst:
 
     def __call__(self, items: list[Item]) -> list[Copy | Item]:
         analysis = Analysis(self.setup)
-        read = [Result(0, Outcome.STORED, Response(200, i.headers, i.body)) for i in items]
+        read = [Result(0, Outcome.ANSWERED, Response(200, i.headers, i.body)) for i in items]
         for item, result in zip(items, read, strict=True):
             if not item.failure:
                 analysis.add(result, item.url)
@@ -96,40 +90,34 @@ def _copy(item: Item, result: Result) -> Copy | Item:
 
 
 class _Import:
-    def __init__(self, db: Database, tally: Tally, indexer: BackgroundIndexer) -> None:
-        self._indexer = indexer
+    def __init__(self, db: Database, tally: Tally) -> None:
         self._db, self._tally, self._focus = db, tally, Focus.load(db)
         self._labeller = labeller_for(db, self._focus)
-        sql = "INSERT INTO runs (command, started_at) VALUES ('import', ?)"
-        self._report = Report(db.execute(sql, (time.time(),)).lastrowid or 0, "import", 0)
-        self._pages = PageWriter(db, self._report.run)
-        self._began = self._committed_at = time.monotonic()
+        self._writer = RunWriter(db, self._focus, self._labeller, "import", 0)
         self._known = 0
-        self._last_old_version = db.one("SELECT coalesce(max(id), 0) FROM versions")
 
     def take(self, items: Iterable[Item], launcher: Launcher) -> Report:
-        prior, focus = self._labeller.prior if self._labeller else None, self._focus
+        focus, writer, report = self._focus, self._writer, self._writer.report
         setup = Setup(
-            prior=prior,
+            prior=self._labeller.prior if self._labeller else None,
             thorough_language=bool(focus.langs),
             form_reader=forms_in if focus.forms else None,
         )
-        for copies in results(launcher, Analyst(setup), self._newer(items), self._tally):
-            self._store(copies)
-            if time.monotonic() > self._committed_at + COMMIT_SECONDS:
-                self._commit()
-                self._indexer.tick(self._report.kept, self._report.seconds)
-                self._check_disk()
-        self._commit()
-        if self._labeller:
-            self._labeller.train_if_grown(RETRAINING_GROWTH)
-            self._labeller.relabel()
-        self._report.kept = self._db.one(
-            "SELECT count(*) FROM pages WHERE kept AND version > ?", self._last_old_version
-        )
-        self._report.stopped = Stop.FINISHED
-        self._commit()
-        return self._report
+        with closing(writer):
+            for copies in results(launcher, Analyst(setup), self._newer(items), self._tally):
+                self._store(copies)
+                if writer.is_commit_due:
+                    self._count()
+                    writer.commit()
+                if report.stopped:
+                    raise TamisError(
+                        f"Stopped because {report.stopped}, with {report.stored:,} pages stored."
+                        " Make room and import again to go on."
+                    )
+            self._count()
+            report.stopped = Stop.FINISHED
+            writer.conclude()
+        return report
 
     def _newer(self, items: Iterable[Item]) -> Iterator[Item]:
         """What an earlier run stored is not parsed again."""
@@ -145,35 +133,16 @@ class _Import:
         return seen is None or captured_at > seen + SAME_MOMENT_SECONDS
 
     def _store(self, copies: list[Copy]) -> None:
-        for copy, label in zip(copies, self._labels(copies), strict=True):
-            if not self._is_newer(copy.url, copy.fetched_at):  # The input holds the address twice.
+        labels = self._writer.label([copy.url for copy in copies], [copy.page for copy in copies])
+        for copy, (label, _) in zip(copies, labels, strict=True):
+            if self._is_newer(copy.url, copy.fetched_at):
+                self._writer.store(copy, Origin(), label)
+                self._writer.report.bytes += copy.size
+            else:  # The input holds the address twice.
                 self._known += 1
-                continue
-            speaks = self._focus.speaks(copy.page.lang)
-            self._pages.store(copy, Origin(), label, speaks)
-            self._report.stored += 1
-            self._report.kept += label.on_topic and speaks and not copy.page.flaw
-            self._report.bytes += copy.size
 
-    def _labels(self, copies: list[Copy]) -> list[Label]:
-        if not self._labeller:
-            return [Label()] * len(copies)
-        keys, pages = [key_of(copy.url) for copy in copies], [copy.page for copy in copies]
-        return self._labeller.judge(keys, [p.evidence for p in pages], [p.bag for p in pages])[0]
-
-    def _commit(self) -> None:
-        report, self._committed_at = self._report, time.monotonic()
+    def _count(self) -> None:
+        report = self._writer.report
         taken = Counter[str]({Outcome.STORED: report.stored, Outcome.UNCHANGED: self._known})
         report.outcomes, report.last_failure = taken + self._tally.skipped, self._tally.last_failure
-        report.requests, report.seconds = report.outcomes.total(), self._committed_at - self._began
-        self._db.execute("UPDATE runs SET report = ? WHERE id = ?", (as_json(report), report.run))
-        self._db.commit()
-
-    def _check_disk(self) -> None:
-        if shutil.disk_usage(self._db.folder).free < LEAST_FREE_BYTES:
-            self._report.stopped = Stop.DISK
-            self._commit()
-            raise TamisError(
-                f"Stopped because {Stop.DISK}, with {self._report.stored:,} pages stored."
-                " Make room and import again to go on."
-            )
+        report.requests = report.outcomes.total()

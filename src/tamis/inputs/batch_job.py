@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from tamis.batches import batches
+from tamis.content.formats import may_take_seconds
 from tamis.errors import TamisError
 from tamis.inputs.documents import files_in, is_archive
 from tamis.inputs.items import Item
@@ -98,7 +99,7 @@ def results(
     tally: Tally,
 ) -> Iterator[list[R]]:
     """`mapper` gives a result or a failed item for each item. It must pickle, for the workers."""
-    for batch in mapped(launcher, mapper, items, lambda item: len(item.body)):
+    for batch in mapped(launcher, mapper, items, _weight):
         for failed in (each for each in batch if isinstance(each, Item)):
             tally.skip(failed)
         if good := [each for each in batch if not isinstance(each, Item)]:
@@ -113,3 +114,8 @@ def rough_count(paths: Sequence[Path]) -> int:
         Path(name).stat().st_size // ARCHIVED_PAGE_BYTES if is_archive(name) else 1
         for name, _ in islice(files, MOST_DEFAULT_WORKERS * PAGES_A_WORKER)
     )
+
+
+def _weight(item: Item) -> int:
+    """A batch ends with a PDF or an office file, as several could outlast the pool's patience."""
+    return BATCH_BYTES if may_take_seconds(item.body, item.headers) else len(item.body)

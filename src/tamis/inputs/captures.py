@@ -27,7 +27,7 @@ def captured_response(item: Item, block: bytes) -> Item:
     if not block.lstrip().startswith(b"HTTP"):
         return item.failed(Outcome.UNREADABLE, "not an HTTP response")
     read_head(block[: head_end.end()].lstrip(), response := Response(body=block[head_end.end() :]))
-    if response.outcome is not Outcome.STORED:
+    if response.outcome is not Outcome.ANSWERED:
         return item.failed(response.outcome, f"HTTP {response.status}")
     headers = {name: value for name, value in response.headers.items() if "cookie" not in name}
     if "chunked" in headers.get("transfer-encoding", "").lower():

@@ -61,7 +61,7 @@ class Response:
             return Outcome.NOT_FOUND
         if self.status in (204, 205):
             return Outcome.NOT_A_DOCUMENT
-        return Outcome.STORED if 200 <= self.status < 300 else Outcome.REFUSED
+        return Outcome.ANSWERED if 200 <= self.status < 300 else Outcome.REFUSED
 
 
 def retry_after(headers: dict[str, str]) -> float:

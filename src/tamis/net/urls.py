@@ -18,13 +18,13 @@ _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
 _SESSION_IN_PATH = re.compile(
     r";(?:jsessionid|phpsessid)=[^/;]*|/\(S\(\w{24}\)\)(?=/|$)", re.IGNORECASE
 )
-# A short `sid` or `sessionid` is often the id of a story or of a conference session.
+# Only names that never stand for content. `frontier/session_ids.py` learns the doubtful ones.
 _NOISE_IN_QUERY = re.compile(
     r"(?:utm_\w*|[fg]b?clid|dclid|msclkid|mc_[ce]id|igshid|yclid|_ga|_gl|_hs(?:enc|mi)"
-    r"|jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*"
-    r"|(?:sid|sess(?:ion)?_?id)=[\w.-]{16,}",
+    r"|jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid)=.*",
     re.IGNORECASE,
 )
+_COLDFUSION_SESSION = {"cfid", "cftoken"}
 _READABLE = re.compile(r"(?:%[89A-F][\dA-F])+")
 
 
@@ -68,8 +68,11 @@ def _tidy(url: can_ada.URL) -> str | None:
     path = url.pathname
     for _ in range(3):  # Taking out one session id can bring another to light.
         path = _SESSION_IN_PATH.sub("", _escaped_one_way(path))
-    pairs = map(_escaped_one_way, url.search[1:].split("&"))
-    query = "&".join(pair for pair in pairs if not _NOISE_IN_QUERY.fullmatch(pair))
+    escaped = map(_escaped_one_way, url.search[1:].split("&"))
+    pairs = [pair for pair in escaped if not _NOISE_IN_QUERY.fullmatch(pair)]
+    if {pair.partition("=")[0].lower() for pair in pairs} >= _COLDFUSION_SESSION:
+        pairs = [p for p in pairs if p.partition("=")[0].lower() not in _COLDFUSION_SESSION]
+    query = "&".join(pairs)
     port = url.port and f":{url.port}"
     return can_ada.parse(f"{url.protocol}//{host}{port}{path}{query and '?'}{query}").href
 

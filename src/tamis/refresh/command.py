@@ -9,6 +9,7 @@ from tamis.engine.signals import interruptible
 from tamis.options import RefreshOptions
 from tamis.store import database
 from tamis.store.database import BusyError
+from tamis.store.focus import Focus
 from tamis.workers.launch import launcher_for
 
 OVERDUE_ROUNDS = 24
@@ -38,22 +39,21 @@ def _round(folder: Path, options: RefreshOptions) -> Report:
     with database.writing(folder) as db:
         size = options.budget or db.one("SELECT coalesce(max(id), 0) FROM pages")
         with launcher_for(options, size) as launcher:
+            # These are slow to import, and the workers can start meanwhile.
             from tamis.crawl.command import scorer_for
             from tamis.deepweb.forms import forms_in
             from tamis.engine.run import Run
-            from tamis.engine.secrets import remember_privacy
+            from tamis.engine.secrets import header_origins, remember_manners
+            from tamis.frontier.scheduler import Scheduler
             from tamis.refresh.agenda import RefreshAgenda
-            from tamis.store.focus import Focus
-            from tamis.store.labels import labeller_for
 
-            focus = remember_privacy(db, Focus.load(db), options)
-            run = Run(db, focus, labeller_for(db, focus), options, "refresh", options.budget or 0)
+            focus = remember_manners(db, Focus.load(db), options)
+            origins = header_origins(db, options)
+            run = Run(db, focus, options, origins, "refresh", options.budget or 0)
             patience = OVERDUE_ROUNDS * float(options.every) if options.watch else None
-            revisit = RefreshAgenda(run, scorer_for(run, hunt=False), options.budget, patience)
-            run.dispatcher.on_sitemaps = revisit.add_sitemaps
-            with run.coordinator(revisit, launcher, forms_in) as coordinator:
-                run.drive(coordinator)
-        revisit.finish()
-        run.conclude()
+            scheduler = Scheduler(run, scorer_for(run, hunt=False), resume=False)
+            run.carry_out(
+                RefreshAgenda(run, scheduler, options.budget, patience), launcher, forms_in
+            )
     options.after_round(run.report)
     return run.report

@@ -7,7 +7,8 @@ import numpy as np
 from tamis.arrays import Floats, Ints, Mask
 from tamis.outcomes import Outcome
 from tamis.refresh.inventory import Inventory
-from tamis.store.database import Database, as_json
+from tamis.store.database import Database
+from tamis.store.history import keep_claims, save_trust
 from tamis.times import DAY
 
 FALSE_CLAIMS = 3
@@ -22,7 +23,6 @@ _LISTINGS = """
 _CLAIMS = """
     SELECT key, listing, modified, noticed_at FROM claims WHERE listing = coalesce(?, listing)
 """
-_FORGET = "DELETE FROM claims WHERE listing = ? AND key NOT IN (SELECT value FROM json_each(?))"
 
 
 @dataclass
@@ -43,7 +43,7 @@ class ListingRecord:
 
 
 class Claims:
-    """For each page of a stock: the listing that speaks for it, and whether it claims a change."""
+    """For each stored page: the listing that speaks for it, and whether it claims a change."""
 
     def __init__(self, db: Database, inventory: Inventory) -> None:
         self._db, self._inventory = db, inventory
@@ -61,7 +61,7 @@ class Claims:
         spoken_for = self.listing == listing.id
         self.listing[spoken_for], self.changed[spoken_for] = 0, False
         if keys is not None:
-            self._db.execute(_FORGET, (listing.id, as_json(keys.tolist())))
+            keep_claims(self._db, listing.id, keys.tolist())
             self._load(listing.id)
 
     def _load(self, listing: int | None = None) -> None:
@@ -79,7 +79,8 @@ class Claims:
         return [
             listing
             for listing in sorted(self.listings.values(), key=lambda listing: listing.read_at)
-            if (listing.is_trusted and spoken_for[listing.id] >= WORTH_A_REQUEST)
+            if listing.read_at > now  # By a clock that ran ahead.
+            or (listing.is_trusted and spoken_for[listing.id] >= WORTH_A_REQUEST)
             or now - listing.read_at >= listing.read_at - listing.yielded_at
         ]
 
@@ -106,5 +107,4 @@ class Claims:
             listing.false_claims += 1
         else:
             return
-        sql = "UPDATE listings SET true_claims = ?, false_claims = ? WHERE page = ?"
-        self._db.execute(sql, (listing.true_claims, listing.false_claims, listing.id))
+        save_trust(self._db, listing.id, listing.true_claims, listing.false_claims)

@@ -15,15 +15,18 @@ from tamis.refresh.forecast import SAMPLE, Forecast
 from tamis.refresh.inventory import RECENT_CHECKS, Inventory
 from tamis.refresh.listings import Claims
 from tamis.store.database import Database
+from tamis.times import DAY
 
 PERIODS = 40
+UNKNOWN_AGE = 30 * DAY
 DOUBT = 0.03  # How much of a page's usual chance is left when its listing says it is unchanged.
 WAITING_WORTH = 0.002
 AFTER_A_MISS = 0.9
 AFTER_A_FAILURE = 0.3
 
 _LOOKS = """
-    SELECT page, since, at, change NOT NULL FROM checks WHERE since < at ORDER BY id DESC LIMIT ?
+    SELECT page, since, at, change NOT NULL FROM checks
+    WHERE since < at AND at <= ? ORDER BY id DESC LIMIT ?
 """
 _EARLIER_ROUNDS = """
     SELECT started_at FROM runs WHERE command = 'refresh' ORDER BY id DESC LIMIT ? OFFSET 1
@@ -34,8 +37,10 @@ class Staleness:
     def __init__(self, db: Database, now: float) -> None:
         self._db, self._now = db, now
         self.inventory = inventory = Inventory(db)
+        # A time that lies ahead was saved by a wrong clock, and must not keep a page from its turn.
+        inventory.checked_at[inventory.checked_at > now] = now - UNKNOWN_AGE
         self.claims = Claims(db, inventory)
-        looks = np.array(db.execute(_LOOKS, (RECENT_CHECKS,)).fetchall()).reshape(-1, 4)
+        looks = np.array(db.execute(_LOOKS, (now, RECENT_CHECKS)).fetchall()).reshape(-1, 4)
         looks[:, 0] = positions(inventory.ids, looks[:, 0].astype(int))
         self._looks = [looks[looks[:, 0] < len(inventory)]]
         self.was_checked = np.isin(np.arange(len(inventory)), looks[:, 0])

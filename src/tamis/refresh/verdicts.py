@@ -1,23 +1,26 @@
 """What an answer means for a page that is already stored. Only a good page replaces a good copy."""
 
 import re
+from email.utils import formatdate
 from enum import Enum, auto
+from functools import partial
 from sqlite3 import Row
 
 import orjson
 
 from tamis.compression import decompress, texts_of
-from tamis.content.fingerprints import resemblance
-from tamis.content.links import Links
+from tamis.content.fingerprints import Fingerprint
 from tamis.content.page import Page
+from tamis.content.placeholders import SHORT_NOTICE
 from tamis.engine.lease import Visit
-from tamis.outcomes import Flaw, Outcome
-from tamis.refresh.comparison import differs
-from tamis.store.database import Database, as_json
+from tamis.net.urls import key_of
+from tamis.outcomes import DEFERRED, Flaw, Outcome
+from tamis.refresh.comparison import differs, shared_lines
+from tamis.store.database import Database
 from tamis.store.reader import Body, body_of
 
-UNRELATED = 0.2
-SHORT_NOTICE = 500
+SIBLINGS = 3  # On each side of a page, in the order of the crawl.
+REMEMBERED_SITES = 2000
 
 _OUTAGE = re.compile(
     r"(?:for|under|scheduled) maintenance|maintenance mode|(?:service|temporarily) unavailable"
@@ -29,8 +32,8 @@ _OUTAGE = re.compile(
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 STORED = """
-    SELECT p.id, p.url, p.depth, p.parent, p.outcome, p.flaw, p.version, p.checked_at, p.misses,
-        v.headers, v.digest, v.title, l.links, l.nofollow, f.sketch
+    SELECT p.id, p.url, p.site, p.depth, p.parent, p.outcome, p.flaw, p.version, p.checked_at,
+        p.misses, v.headers, v.digest, v.fetched_at, v.conditional, l.links, l.nofollow, f.sketch
     FROM pages p JOIN versions v ON v.id = p.version JOIN links l ON l.page = p.id
     JOIN features f ON f.page = p.id WHERE p.id = ?
 """
@@ -38,18 +41,28 @@ _OTHER_WITH_TEXT = """
     SELECT 1 FROM bands b JOIN pages p ON p.id = b.page JOIN versions v ON v.id = p.version
     WHERE band = ?1 AND digest = ?1 AND p.id != ?2
 """
+_SIBLINGS = """
+    SELECT * FROM (SELECT url, version FROM pages WHERE id > ?1 AND {0} ORDER BY id LIMIT ?3)
+    UNION ALL
+    SELECT * FROM (SELECT url, version FROM pages WHERE id < ?1 AND {0} ORDER BY id DESC LIMIT ?3)
+""".format("site = ?2 AND outcome = 'stored' AND flaw IS NULL")
 
 
 class Verdict(Enum):
-    SAME = auto()
+    SAME = auto()  # The very bytes that are stored.
+    TOUCHED = auto()  # Other bytes, with the same content of its own.
     CHANGED = auto()
     MISSING = auto()
     UNKNOWN = auto()
 
 
+def fingerprint_of(old: Row) -> Fingerprint:
+    return Fingerprint(old["digest"], old["sketch"])
+
+
 def validators(old: Row) -> list[str]:
     """The headers of a conditional request. A page that went missing must show itself whole."""
-    headers = {} if old["misses"] else orjson.loads(old["headers"])
+    headers = orjson.loads(old["headers"]) if old["conditional"] and not old["misses"] else {}
     return [
         f"{ask}: {headers[name]}"
         for name, ask in _VALIDATORS.items()
@@ -57,54 +70,84 @@ def validators(old: Row) -> list[str]:
     ]
 
 
-def keep_validators(db: Database, old: Row, headers: dict[str, str]) -> None:
-    saved = orjson.loads(old["headers"])
-    fresh = saved | {name: headers[name] for name in _VALIDATORS if name in headers}
-    if fresh != saved:
-        db.execute("UPDATE versions SET headers = ? WHERE id = ?", (as_json(fresh), old["version"]))
+def with_validators(old: Row, headers: dict[str, str]) -> dict[str, str]:
+    """The stored headers, with the validators of a later answer for the same bytes."""
+    saved: dict[str, str] = orjson.loads(old["headers"])
+    return saved | {name: headers[name] for name in _VALIDATORS if name in headers}
 
 
-def verdict_on(db: Database, old: Row, visit: Visit) -> Verdict:
-    lease, result = visit
-    if lease.url != old["url"] or result.outcome in (Outcome.NOT_FOUND, Outcome.REDIRECTED):
-        return Verdict.MISSING
-    if result.outcome is Outcome.UNCHANGED:
-        return Verdict.SAME
-    if not (page := result.page) or _is_outage(old, page):
-        return Verdict.UNKNOWN
-    if _stands_in(db, old, page):
-        return Verdict.MISSING
-    was_hidden = old["flaw"] == Flaw.NOINDEX
-    if old["outcome"] == Outcome.GONE or (page.flaw is Flaw.NOINDEX) != was_hidden:
-        return Verdict.CHANGED
-    same_links = Links(page.links).keys.tobytes() == Links(old["links"]).keys.tobytes()
-    same_text = page.digest == old["digest"] and page.title == old["title"]
-    if same_links and same_text and page.nofollow == old["nofollow"]:
-        return Verdict.SAME
-    response = result.response
-    body = Body(response.headers, decompress(response.body) if result.compressed else response.body)
-    before = body_of(db, old["version"])
-    return Verdict.CHANGED if not before or differs(before, body, lease.url) else Verdict.SAME
+class Judge:
+    """It remembers each site's furniture for the round, as it was before the round changed it."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._furniture: dict[str, set[str]] = {}
+
+    def verdict(self, old: Row, visit: Visit) -> Verdict:
+        lease, result, _ = visit
+        if result.outcome in (*DEFERRED, Outcome.REFUSED, Outcome.TOO_MANY_REDIRECTS):
+            return Verdict.UNKNOWN
+        if lease.url != old["url"] or result.outcome is Outcome.REDIRECTED:
+            return Verdict.MISSING if self._has_moved(old, visit) else Verdict.UNKNOWN
+        if result.outcome in (Outcome.NOT_FOUND, Outcome.UNCHANGED):
+            return Verdict.SAME if result.outcome is Outcome.UNCHANGED else Verdict.MISSING
+        if not (page := result.page) or _is_outage(old, page):
+            return Verdict.UNKNOWN
+        if self._stands_in(old, page):
+            return Verdict.MISSING
+        was_hidden = old["flaw"] == Flaw.NOINDEX
+        if old["outcome"] == Outcome.GONE or (page.flaw is Flaw.NOINDEX) != was_hidden:
+            return Verdict.CHANGED
+        return self._compare(old, visit)
+
+    def _compare(self, old: Row, visit: Visit) -> Verdict:
+        lease, result, _ = visit
+        response = result.response
+        raw = decompress(response.body) if result.compressed else response.body
+        if not (before := body_of(self._db, old["version"])):
+            return Verdict.CHANGED
+        if result.page and result.page.nofollow != old["nofollow"]:
+            return Verdict.CHANGED
+        if raw == before.raw:
+            return Verdict.SAME
+        before = Body({"date": formatdate(old["fetched_at"])} | before.headers, before.raw)
+        after = Body({"date": formatdate()} | response.headers, raw)
+        is_changed = differs(before, after, lease.url, partial(self._furniture_of, old))
+        return Verdict.CHANGED if is_changed else Verdict.TOUCHED
+
+    def _furniture_of(self, old: Row) -> set[str]:
+        if old["site"] not in self._furniture:
+            if len(self._furniture) >= REMEMBERED_SITES:
+                del self._furniture[next(iter(self._furniture))]
+            rows = self._db.execute(_SIBLINGS, (old["id"], old["site"], SIBLINGS)).fetchall()
+            bodies = ((body_of(self._db, version), url) for url, version in rows)
+            self._furniture[old["site"]] = shared_lines((b, url) for b, url in bodies if b)
+        return self._furniture[old["site"]]
+
+    def _has_moved(self, old: Row, visit: Visit) -> bool:
+        """A temporary redirect to a page that is neither this one nor a kept one is a detour."""
+        lease, result, _ = visit
+        if not lease.is_diverted or result.outcome is Outcome.NOT_FOUND:
+            return True
+        if page := result.page:
+            return page.is_notice or fingerprint_of(old).is_related(page.fingerprint)
+        sql = "SELECT 1 FROM pages WHERE key = ? AND version AND flaw IS NOT ?"
+        return bool(self._db.one(sql, key_of(result.detail), Flaw.LOGIN))
+
+    def _stands_in(self, old: Row, page: Page) -> bool:
+        """A soft 404: a notice, a blank, or another stored page in this one's place."""
+        if page.digest == old["digest"]:
+            return False
+        if page.is_notice and old["flaw"] != Flaw.SOFT_404:
+            return True
+        is_other = self._db.one(_OTHER_WITH_TEXT, page.digest, old["id"])
+        is_related = fingerprint_of(old).is_related(page.fingerprint)
+        return bool(is_other or not page.length) and not is_related
 
 
 def _is_outage(old: Row, page: Page) -> bool:
-    """An error page that answers 200. It tells nothing of the page that it covers."""
-    if page.length > SHORT_NOTICE or page.is_notice:
+    """A short page in the place of an unrelated one, which hides itself or tells of an error."""
+    if page.length > SHORT_NOTICE or page.is_notice or old["flaw"] == page.flaw is not None:
         return False
-    says_so = _OUTAGE.search(f"{page.title} {texts_of(page.texts)[0]}")
-    return bool(says_so) and _is_unrelated(old, page)
-
-
-def _stands_in(db: Database, old: Row, page: Page) -> bool:
-    """A soft 404: a notice, a blank, or some other page of the collection in this one's place."""
-    if page.digest == old["digest"]:
-        return False
-    if page.is_notice and old["flaw"] != Flaw.SOFT_404:
-        return True
-    is_other = db.one(_OTHER_WITH_TEXT, page.digest, old["id"])
-    return bool(is_other or not page.length) and _is_unrelated(old, page)
-
-
-def _is_unrelated(old: Row, page: Page) -> bool:
-    """A page of bare numbers has no sketch."""
-    return not old["sketch"] or resemblance(page.sketch, old["sketch"]) < UNRELATED
+    says_so = page.flaw is Flaw.NOINDEX or _OUTAGE.search(f"{page.title} {texts_of(page.texts)[0]}")
+    return bool(says_so) and not fingerprint_of(old).is_related(page.fingerprint)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tamis.content.links import Role
-from tamis.frontier.admission import depth_of
+import numpy as np
+
+from tamis.engine.sites import Sites
 from tamis.frontier.backlog import Backlog
-from tamis.frontier.scope import Scope
+from tamis.frontier.policy import LinkPolicy, depths_of
 from tamis.store import database
 from tamis.store.focus import Focus
-from tamis.store.seeds import seed_urls
+from tamis.store.frontier import SeenKeys
 
 
 @dataclass(frozen=True)
@@ -27,23 +28,19 @@ class Pending:
 
 def pending(folder: Path) -> Iterator[Pending]:
     with database.reading(folder) as db:
-        focus = Focus.load(db)
-        scope, backlog = Scope(focus, seed_urls(db)), Backlog(db, focus, time.time())
-        db.execute("CREATE TEMP TABLE given (key INTEGER PRIMARY KEY)")
-        db.isolation_level = None
+        focus, seen = Focus.load(db), SeenKeys(db)
+        policy, backlog = LinkPolicy(db, focus, Sites(db)), Backlog(db, focus, time.time())
         for source in backlog.sweep():
-            links = source.links
-            done = backlog.done(keys := links.keys.tolist())
+            keys = source.links.keys.tolist()
+            done = backlog.done(keys)
+            is_open = np.array([key not in done for key in keys], bool)
+            places = np.flatnonzero(
+                is_open if source.followed is None else is_open & source.followed
+            )
             found_on = db.execute(
                 "SELECT run, url FROM pages WHERE id = ?", (source.id,)
             ).fetchone()
-            for place, (key, role) in enumerate(zip(keys, links.roles.tolist(), strict=True)):
-                if key in done or (source.followed is not None and not source.followed[place]):
-                    continue
-                url, depth = links.urls[place], depth_of(source.depth, role)
-                admitted = source.seed or not scope.refusal(url, depth, role == Role.LISTING)
-                if (
-                    admitted
-                    and db.execute("INSERT OR IGNORE INTO given VALUES (?)", (key,)).rowcount
-                ):
-                    yield Pending(url, depth, *(found_on or (None, None)))
+            depths, verdicts = depths_of(source, places).tolist(), policy.verdicts(source, places)
+            for place, depth, why in zip(places.tolist(), depths, verdicts, strict=True):
+                if not why and seen.add(keys[place]):
+                    yield Pending(source.links.urls[place], depth, *(found_on or (None, None)))

@@ -18,6 +18,7 @@ from tamis.times import iso
 CURVE_POINTS = 20
 SHOWN_RUNS = 50
 _NO_REQUEST = (Outcome.ROBOTS, Outcome.ROBOTS_UNAVAILABLE)
+_DEFERRED = "SELECT count(*) FROM pages WHERE retry_at IS NOT NULL AND outcome != ?"
 _LARGEST_SITES = """
     SELECT site, kept FROM site_tallies WHERE kept > 0 AND site != ''
     ORDER BY kept DESC, site LIMIT 20
@@ -41,6 +42,7 @@ class RunSummary:
     outcomes: dict[str, int]
     skipped: dict[str, int]
     changes: dict[str, int]
+    blocked: dict[str, str]
     workers: list[dict[str, Any]]
     coordinator_seconds: float
 
@@ -96,11 +98,7 @@ def status(folder: Path) -> Status:
             stored=_total(stored),
             kept=_total(kept),
             done=_total(tallies),
-            pending=queue.get("pending", 0)
-            + db.one(
-                "SELECT count(*) FROM pages WHERE retry_at IS NOT NULL AND outcome != ?",
-                Outcome.ROBOTS,
-            ),
+            pending=max(queue.get("pending", 0), db.one(_DEFERRED, Outcome.ROBOTS)),
             more_pending=queue.get("more_pending", False),
             harvest_rate=_total(kept) / (asked or 1),
             freshness=Forecast.load(db).freshness(db, time.time()),
@@ -160,5 +158,5 @@ def _summary(row: Row) -> RunSummary:
         workers=report.get("workers", []),
         coordinator_seconds=round(report.get("coordinator_seconds", 0.0), 2),
         **{name: report.get(name, 0) for name in ("bytes", "stored", "kept")},
-        **{name: report.get(name, {}) for name in ("outcomes", "skipped", "changes")},
+        **{name: report.get(name, {}) for name in ("outcomes", "skipped", "changes", "blocked")},
     )

@@ -8,15 +8,13 @@ from sqlite3 import Row
 import numpy as np
 import orjson
 
-from tamis.content.links import Links, Role
-from tamis.engine.recorder import site_objection
+from tamis.content.links import Links
 from tamis.engine.sites import Sites
 from tamis.errors import UsageError
-from tamis.frontier.admission import depth_of
 from tamis.frontier.backlog import SOURCE, source_of
-from tamis.frontier.scope import Scope
-from tamis.frontier.topic_scorer import FACTORS
-from tamis.net.urls import key_of, normalize, site_of
+from tamis.frontier.factors import stored_parts
+from tamis.frontier.policy import LinkPolicy
+from tamis.net.urls import key_of, normalize
 from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.store import database
 from tamis.store.addresses import addresses_of, stored_at
@@ -37,6 +35,7 @@ COUNTED_PARENTS = 50
 _FLAWS: dict[str, str] = {
     Flaw.NOINDEX: "it is marked noindex",
     Flaw.SOFT_404: "it is a soft 404: a notice that there is no such page",
+    Flaw.LOGIN: "it is a login form, and says nothing else",
     Flaw.FORWARDS: "it only forwards to another address",
     Flaw.PRUNED: "it was pruned, so its body is no longer stored",
 }
@@ -151,8 +150,7 @@ def _deciding_terms(db: Database, focus: Focus, row: Row, topic: str) -> list[st
 
 
 def _factors(packed: bytes | None) -> dict[str, float]:
-    parts = np.frombuffer(packed or b"", np.float16).tolist()
-    named = sorted(zip(FACTORS, parts, strict=False), key=lambda pair: -abs(pair[1]))
+    named = sorted(stored_parts(packed).items(), key=lambda pair: -abs(pair[1]))
     return {name: round(part, 2) for name, part in named[:SHOWN_FACTORS]}
 
 
@@ -161,17 +159,17 @@ def _of_link(db: Database, focus: Focus, url: str) -> Explanation:
     seeds = seed_urls(db)
     if url in seeds:
         return Explanation(url, "pending", ["it is a seed that has not had its turn"], depth=0)
-    scope, key = Scope(focus, seeds), key_of(url)
+    policy, key = LinkPolicy(db, focus, Sites(db)), key_of(url)
     sql = f"{SOURCE} WHERE instr(l.links, ?) LIMIT {COUNTED_PARENTS}"
     parents = db.execute(sql, (struct.pack("<q", key),)).fetchall()
     if not parents:
-        refusal = scope.refusal(url, 0)
+        refusal = policy.scope.refusal(url, 0)
         reasons = [
             "no stored page links to it",
             *([f"it would be skipped: {refusal}"] if refusal else []),
         ]
         return Explanation(url, "unknown", reasons)
-    objections = {_objection(db, focus, scope, url, parent) for parent in parents}
+    objections = {_objection(policy, focus, url, parent) for parent in parents}
     found = Explanation(url, "skipped", sorted(filter(None, objections)))
     if None in objections:
         found = _queued(url, parents, focus)
@@ -193,14 +191,11 @@ def _queued(url: str, parents: list[Row], focus: Focus) -> Explanation:
     return Explanation(url, "pending", reasons, scores=scores)
 
 
-def _objection(db: Database, focus: Focus, scope: Scope, url: str, parent: Row) -> str | None:
-    source, site = source_of(parent, focus), site_of(url)
-    place = int(np.argmax(source.links.keys == key_of(url)))
-    role = source.links.roles[place]
+def _objection(policy: LinkPolicy, focus: Focus, url: str, parent: Row) -> str | None:
+    source = source_of(parent, focus)
+    places = np.flatnonzero(source.links.keys == key_of(url))
     if parent["nofollow"]:
         return "it is linked from a nofollow page"
-    if source.followed is not None and not source.followed[place]:
+    if source.followed is not None and not source.followed[places[0]]:
         return "it is linked from a page in another language, or is a translation into one"
-    must_speak = bool(focus.langs) and role != Role.TRANSLATION and site not in scope.sites
-    refusal = scope.refusal(url, depth_of(source.depth, role), role == Role.LISTING)
-    return refusal or site_objection(Sites(db)[key_of(site)], source.is_barren, must_speak)
+    return policy.verdicts(source, places)[0]

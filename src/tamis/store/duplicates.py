@@ -1,27 +1,36 @@
-"""Finding the earlier page that a page repeats. Both stay stored, and one is kept."""
+"""Finding the earlier page that a page repeats. Both stay stored, and one is kept.
 
-from functools import lru_cache
+A page is a duplicate only if it says nothing of its own, however much it shares with another.
+"""
+
 from sqlite3 import Row
+from typing import NamedTuple
+from urllib.parse import unquote_plus
 
 from tamis.compression import texts_of
-from tamis.content.fingerprints import bands, hint, resemblance, shingle_sketch
+from tamis.content.fingerprints import Bands, resemblance
+from tamis.content.links import Links
 from tamis.content.page import Page
-from tamis.net.urls import key_of
+from tamis.net.urls import key_of, site_of
 from tamis.outcomes import Flaw
 from tamis.store.database import Database
+from tamis.text.volatile import steady
+from tamis.text.words import chunks
 
-SAME_TITLE_RESEMBLANCE = 0.9
-CANONICAL_RESEMBLANCE = 0.7
 TERMS_RESEMBLANCE = 0.6
 DIFFERING_BITS = 8
 TELLING_LENGTH = 200
 RIVALS_A_BAND = 4
+NOTE_WORDS = 3  # What a page may add to its canonical one, such as "Redirected from".
+STRAY_ANCHOR_WORDS = 8
 
 _PAGE = """
-    SELECT p.id, p.url, p.version, v.title, v.canonical, v.digest, f.sketch
+    SELECT p.id, p.url, p.version, p.checked_at, v.title, v.canonical, v.digest, f.sketch
     FROM pages p JOIN versions v ON v.id = p.version JOIN features f ON f.page = p.id
     WHERE p.id = ? AND p.flaw IS NULL AND p.outcome = 'stored'
 """
+_FORMER = "SELECT duplicate_of FROM pages WHERE id = ?"
+_WORDS = "SELECT texts, links FROM contents, links WHERE version = ? AND page = ?"
 _RIVALS = """
     SELECT * FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
     UNION ALL SELECT * FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
@@ -32,40 +41,60 @@ _NAMED = """
 """
 
 
+class Wording(NamedTuple):
+    """All that a page says, and the page that it names as `canonical`."""
+
+    url: str
+    canonical: str | None
+    title: str
+    text: str
+    aside: str
+    links: bytes
+
+
 class Duplicates:
     """An original is entered under its bands, and under the key of its canonical address."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def place(self, page_id: int, url: str, page: Page) -> int | None:
+    def place(
+        self, page_id: int, url: str, page: Page, fresh_since: float | None = None
+    ) -> int | None:
         """Mark `page` as a duplicate and return its original, or enter it as an original.
 
         If the earlier page names this one as canonical, the earlier one becomes the duplicate.
+        One that was last checked before `fresh_since` may be stale, so it must have the same text.
         """
         if not page.length:
             return None
-        keys = list(page.bands)
+        bands, keys = page.bands, page.bands.keys
         rivals = list(map(tuple, self._db.execute(_RIVALS, (*keys, key_of(url)))))
         if page.canonical and page.canonical != url:
             keys.append(named := key_of(page.canonical))
             rivals += map(tuple, self._db.execute(_NAMED, (named,)))
         likely = {
             rival
-            for band, rival, bits in rivals
-            if band not in page.bands[:2] or (bits ^ page.hint).bit_count() <= DIFFERING_BITS
+            for band, rival, hint in rivals
+            if band not in (bands.even, bands.odd)
+            or (hint ^ bands.hint).bit_count() <= DIFFERING_BITS
         }
+        former = fresh_since and self._db.one(_FORMER, page_id)
         for rival in sorted(likely - {page_id, None}):
             other = self._db.execute(_PAGE, (rival,)).fetchone()
-            if not other or not self._repeats(page, url, other):
+            since = None if rival == former else fresh_since
+            if not other or not _may_repeat(page, url, other, since):
                 continue
-            if other["canonical"] != url or page.canonical == other["url"]:
+            ours = Wording(url, page.canonical, page.title, *texts_of(page.texts), page.links)
+            theirs = self._wording(other)
+            if theirs.canonical == url and ours.canonical != theirs.url and repeats(theirs, ours):
+                self._point(page_id, "id = ?2 OR duplicate_of = ?2", rival)
+            elif repeats(ours, theirs):
                 page.flaw = Flaw.DUPLICATE
                 return int(rival)
-            self._point(page_id, "id = ?2 OR duplicate_of = ?2", rival)
         # A band that is full stays so, or each page of a large site would meet every other.
         taken = [band for band, _, _ in rivals]
-        self._enter(page_id, page.hint, [key for key in keys if taken.count(key) < RIVALS_A_BAND])
+        self._enter(page_id, bands.hint, [key for key in keys if taken.count(key) < RIVALS_A_BAND])
         return None
 
     def release(self, page_id: int) -> None:
@@ -81,28 +110,15 @@ class Duplicates:
             )
             self._point(heir, "duplicate_of = ?2 AND flaw = 'duplicate'", page_id)
             row = self._db.execute(_PAGE, (heir,)).fetchone()
-            keys = [*bands(row["title"], row["sketch"]), row["digest"]]
-            self._enter(heir, hint(row["sketch"]), keys)
+            bands = Bands.of(row["title"], row["sketch"], row["digest"])
+            self._enter(heir, bands.hint, bands.keys)
 
-    def _repeats(self, page: Page, url: str, other: Row) -> bool:
-        """Pages made from one template can be very alike, so near needs more to go on.
+    def _wording(self, row: Row) -> Wording:
+        texts, links = self._db.execute(_WORDS, (row["version"], row["id"])).fetchone()
+        return Wording(row["url"], row["canonical"], row["title"], *texts_of(texts), links)
 
-        Only a pair that passes every cheap test has its whole texts compared.
-        """
-        same_title = page.title == other["title"]
-        if page.digest == other["digest"]:
-            return same_title or page.length >= TELLING_LENGTH
-        is_named = page.canonical == other["url"] or other["canonical"] == url
-        if not (same_title or is_named):
-            return False
-        if resemblance(page.sketch, other["sketch"]) < TERMS_RESEMBLANCE:
-            return False
-        texts = self._db.one("SELECT texts FROM contents WHERE version = ?", other["version"])
-        alike = resemblance(_shingles(page.texts), _shingles(texts))
-        return alike >= (CANONICAL_RESEMBLANCE if is_named else SAME_TITLE_RESEMBLANCE)
-
-    def _enter(self, page_id: int, bits: int, keys: list[int]) -> None:
-        rows = [(key, page_id, bits) for key in keys]
+    def _enter(self, page_id: int, hint: int, keys: list[int]) -> None:
+        rows = [(key, page_id, hint) for key in keys]
         self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?, ?)", rows)
 
     def _point(self, original: int, which: str, old: int) -> None:
@@ -110,6 +126,52 @@ class Duplicates:
         self._db.execute(sql, (original, old))
 
 
-@lru_cache(maxsize=64)
-def _shingles(texts: bytes | None) -> bytes:
-    return shingle_sketch(texts_of(texts)[0])
+def _may_repeat(page: Page, url: str, other: Row, fresh_since: float | None) -> bool:
+    """The cheap tests. Only a pair that passes them has its whole texts compared."""
+    same_title = page.title == other["title"]
+    if page.digest == other["digest"]:
+        return same_title or page.length >= TELLING_LENGTH
+    if fresh_since is not None and other["checked_at"] < fresh_since:
+        return False
+    is_named = page.canonical == other["url"] or other["canonical"] == url
+    return (same_title or is_named) and (
+        resemblance(page.sketch, other["sketch"]) >= TERMS_RESEMBLANCE
+    )
+
+
+def repeats(page: Wording, original: Wording) -> bool:
+    """Whether `page` says nothing that `original` does not, counters and timestamps aside.
+
+    Another site dresses a text in its own title and furniture, so those count only within a site.
+    """
+    ours, theirs = _apart(page.text, original.text), _apart(original.text, page.text)
+    own = set[bytes]()
+    if not _is_within(ours, theirs):
+        if not _is_within(theirs, ours):
+            return False
+        own = set(ours) - set(theirs) or set(ours)
+    if site_of(page.url) == site_of(original.url):
+        known = chunks(f"{original.title} {original.text} {original.aside}")
+        around = {*chunks(page.title), *_apart(page.aside, original.aside)}.difference(known)
+        linked = around.intersection(chunks(" ".join(Links(page.links).anchors))) if around else ()
+        own |= around.difference(linked) if len(linked) < STRAY_ANCHOR_WORDS else around
+    if page.canonical != original.url or any(map(_has_digit, own)):
+        return not own
+    return len(own.difference(chunks(unquote_plus(page.url)))) <= NOTE_WORDS
+
+
+def _apart(text: str, other: str) -> list[bytes]:
+    """The words of the lines that `other` lacks."""
+    shared = set(other.splitlines())
+    lines = [line for line in text.splitlines() if line not in shared]
+    return chunks(" ".join(steady(line) if _has_digit(line.encode()) else line for line in lines))
+
+
+def _has_digit(text: bytes) -> bool:
+    return len(text.translate(None, b"0123456789")) < len(text)
+
+
+def _is_within(words: list[bytes], others: list[bytes]) -> bool:
+    """Whether `others` has all the words, in their order."""
+    rest = iter(others)
+    return all(word in rest for word in words)

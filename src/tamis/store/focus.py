@@ -21,6 +21,7 @@ class Focus:
     render: str = "never"
     used_proxy: bool = False
     used_headers: bool = False
+    contact: str | None = None
 
     @property
     def names(self) -> list[str]:

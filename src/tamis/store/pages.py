@@ -29,7 +29,10 @@ class Label(NamedTuple):
 
 @dataclass(slots=True)
 class Copy:
-    """A page's body and headers as they came, and what was read from them."""
+    """A page's body and headers as they came, and what was read from them.
+
+    One that `is_conditional` can be checked by its validators: it is all in these bytes.
+    """
 
     url: str
     fetched_at: float
@@ -38,8 +41,20 @@ class Copy:
     compressed: bool
     size: int
     page: Page
+    is_conditional: bool = True
 
 
+_IDS = "SELECT (SELECT id FROM pages WHERE key = ?), (SELECT max(id) FROM pages)"
+_VERSION = """
+    INSERT INTO versions (page, fetched_at, since, title, meta_title, description, keywords,
+        canonical, digest, size, form_count, headers, compressed, conditional)
+    VALUES (?1, ?2, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+"""
+_WITHDRAW = """
+    UPDATE pages SET (outcome, version, lang, flaw, duplicate_of, topic, score, scores, model)
+        = (?, NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL)
+    WHERE id = ?
+"""
 _STORE = """
     INSERT INTO pages (id, key, url, site, run, depth, parent, chosen_for, outcome, checked_at,
         version, lang, in_language, flaw, duplicate_of, topic, score, scores, model, on_topic)
@@ -56,17 +71,20 @@ _NOTE = """
     INSERT INTO pages (id, key, url, site, run, depth, parent, chosen_for, outcome, detail,
         retry_at, checked_at)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT (id) DO UPDATE SET (outcome, detail, retry_at, checked_at) =
-        (excluded.outcome, excluded.detail, excluded.retry_at, excluded.checked_at)
-    WHERE version IS NULL
+    ON CONFLICT (id) DO UPDATE SET
+        retry_at = iif(version AND retry_at IS NULL, NULL, excluded.retry_at),
+        outcome = iif(version, outcome, excluded.outcome),
+        detail = iif(version, detail, excluded.detail),
+        checked_at = iif(version, checked_at, excluded.checked_at)
 """
 
 
 class PageWriter:
-    def __init__(self, db: Database, run: int) -> None:
-        self._db, self.run = db, run
+    """Pages that were last checked before `fresh_since` are taken to be possibly stale."""
+
+    def __init__(self, db: Database, run: int, fresh_since: float | None = None) -> None:
+        self._db, self.run, self._fresh_since = db, run, fresh_since
         self.duplicates = Duplicates(db)
-        self._last_id: int = db.one("SELECT coalesce(max(id), 0) FROM pages")
 
     def note(self, url: str, origin: Origin, outcome: Outcome, detail: str, now: float) -> int:
         """Record an address that gave no page. A page that it gave before stays as it is."""
@@ -80,15 +98,18 @@ class PageWriter:
         """Store a page, or a new version of one. This may mark `copy.page` as a duplicate."""
         db, page = self._db, copy.page
         page_id, is_known = self._identify(key := key_of(copy.url))
-        if is_known:
+        fresh_since = self._fresh_since if is_known else None
+        if is_known and (page.flaw or fresh_since is None):  # Else its twins are fetched again.
             self.duplicates.release(page_id)
-        original = None if page.flaw else self.duplicates.place(page_id, copy.url, page)
+        original = (
+            None if page.flaw else self.duplicates.place(page_id, copy.url, page, fresh_since)
+        )
         version = db.execute(
-            "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            _VERSION,
             (
                 *(page_id, copy.fetched_at, page.title, page.meta_title, page.description),
                 *(page.keywords, page.canonical, page.digest, copy.size, page.form_count),
-                *(as_json(copy.headers), copy.compressed),
+                *(as_json(copy.headers), copy.compressed, copy.is_conditional),
             ),
         ).lastrowid
         db.execute("INSERT INTO contents VALUES (?, ?, ?)", (version, page.texts, copy.body))
@@ -105,13 +126,40 @@ class PageWriter:
         self.save_links(page_id, page.links, page.nofollow)
         return page_id
 
+    def supersede(self, page_id: int, old_version: int) -> None:
+        """Drop a version that the page's current one says the same as, and take over its date."""
+        self._db.execute(
+            "UPDATE versions SET since = (SELECT since FROM versions WHERE id = ?)"
+            " WHERE id = (SELECT version FROM pages WHERE id = ?)",
+            (old_version, page_id),
+        )
+        self._delete_version(old_version)
+
+    def withdraw(self, url: str) -> None:
+        """Take back a wall's answer that was recorded as the first thing that an address gave."""
+        db = self._db
+        page_id, _ = self._identify(key_of(url))
+        versions = db.execute("SELECT id FROM versions WHERE page = ?", (page_id,)).fetchall()
+        if len(versions) > 1:
+            return
+        db.execute(_WITHDRAW, (Outcome.WALL, page_id))
+        for table in ("features", "links", "backlog", "checks"):
+            db.execute(f"DELETE FROM {table} WHERE page = ?", (page_id,))
+        for (version,) in versions:
+            self._delete_version(version)
+        self.duplicates.release(page_id)
+
     def save_links(self, page_id: int, links: bytes, nofollow: bool = False) -> None:
         self._db.execute(
             "INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (page_id, nofollow, links)
         )
 
+    def _delete_version(self, version: int) -> None:
+        self._db.execute("DELETE FROM versions WHERE id = ?", (version,))
+        for table in ("contents", "forms", "past_labels"):
+            self._db.execute(f"DELETE FROM {table} WHERE version = ?", (version,))
+
     def _identify(self, key: int) -> tuple[int, bool]:
-        if known := self._db.one("SELECT id FROM pages WHERE key = ?", key):
-            return known, True
-        self._last_id += 1
-        return self._last_id, False
+        """The id of an address, or else the next free one, and whether it was known."""
+        known, last = self._db.execute(_IDS, (key,)).fetchone()
+        return known or (last or 0) + 1, bool(known)

@@ -44,9 +44,10 @@ class Body:
     raw: bytes
 
     def decoded(self) -> bytes:
-        from tamis.net.content_encoding import decode
+        from tamis.net.content_encoding import LARGEST_DOCUMENT, decode_start
 
-        return decode(self.raw, self.headers.get("content-encoding", ""))
+        # Format 1 may hold a stream that was cut short, which `decode` would refuse.
+        return decode_start(self.raw, self.headers.get("content-encoding", ""), LARGEST_DOCUMENT)
 
 
 _COLUMNS = """
@@ -62,7 +63,7 @@ _AS_OF = f"""
         SELECT p.id, v.id AS version, url, site, run, depth, 'stored' AS outcome, flaw, {_THEN},
             coalesce(l.kept, flaw IS NULL AND in_language AND on_topic) AS kept
         FROM pages p JOIN versions v
-            ON v.id = (SELECT max(id) FROM versions WHERE page = p.id AND fetched_at <= ?1)
+            ON v.id = (SELECT max(id) FROM versions WHERE page = p.id AND since <= ?1)
         LEFT JOIN past_labels l ON l.version = v.id
     ) p CROSS JOIN versions v ON v.id = p.version JOIN contents c ON c.version = v.id
     WHERE 'gone' IS NOT (SELECT change FROM checks WHERE page = p.id AND at <= ?1
@@ -120,9 +121,11 @@ def find(db: Database, typed: str) -> Row | None:
 
 def body_of(db: Database, version: int) -> Body | None:
     """None if it has been pruned."""
-    sql = "SELECT headers, squeezed, body FROM versions JOIN contents ON version = id WHERE id = ?"
+    sql = (
+        "SELECT headers, compressed, body FROM versions JOIN contents ON version = id WHERE id = ?"
+    )
     if not (row := db.execute(sql, (version,)).fetchone()):
         return None
     return Body(
-        orjson.loads(row["headers"]), decompress(row["body"]) if row["squeezed"] else row["body"]
+        orjson.loads(row["headers"]), decompress(row["body"]) if row["compressed"] else row["body"]
     )

@@ -16,3 +16,8 @@ def add_seeds(db: Database, seeds: Iterable[tuple[str, bool]], given: bool = Tru
 
 def seed_urls(db: Database, only_given: bool = False) -> list[str]:
     return [url for (url,) in db.execute("SELECT url FROM seeds WHERE given >= ?", (only_given,))]
+
+
+def drop_adopted_seeds(db: Database, urls: Iterable[str]) -> None:
+    """Those that the user gave stay."""
+    db.executemany("DELETE FROM seeds WHERE url = ? AND NOT given", zip(urls))

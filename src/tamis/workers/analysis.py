@@ -3,8 +3,9 @@
 from tamis.compression import compress
 from tamis.content.document import Document
 from tamis.content.formats import read
-from tamis.content.links import LinkCollector, Role
+from tamis.content.links import LinkCollector, Links, Role
 from tamis.content.page import Page, add_terms, digest
+from tamis.content.placeholders import Barrier, barrier_of
 from tamis.net import sitemaps
 from tamis.net.content_encoding import (
     GZIP_MAGIC,
@@ -14,7 +15,7 @@ from tamis.net.content_encoding import (
     decode,
 )
 from tamis.net.urls import key_of
-from tamis.outcomes import Outcome
+from tamis.outcomes import Flaw, Outcome
 from tamis.text.terms import Bag
 from tamis.workers.messages import Listing, Result, Setup
 
@@ -44,7 +45,7 @@ class Analysis:
                 raise UnreadableError(Outcome.TOO_LARGE, f"over {LARGEST_DOCUMENT >> 20} MB")
             else:
                 result.page = self._page(body, url, response.headers, with_contexts)
-                result.size = len(body)
+                result.outcome, result.size = Outcome.STORED, len(body)
                 if not is_packed:
                     response.body, result.compressed = compress(response.body), True
         except UnreadableError as error:
@@ -74,6 +75,9 @@ class Analysis:
             body, url, headers, "contexts" if with_contexts and self._setup.prior else "links"
         )
         page = digest(document, url, self._setup.thorough_language)
+        page.barrier = barrier_of(document, len(Links(page.links)), body, headers)
+        if page.barrier is Barrier.LOGIN:
+            page.flaw = Flaw.LOGIN
         if self._setup.form_reader and page.form_count:
             page.forms = self._setup.form_reader(body, url, headers)
         self._pages.append(page)

@@ -19,11 +19,14 @@ FormReader = Callable[[bytes, str, dict[str, str]], list[dict[str, Any]]]
 
 
 class Kind(Enum):
-    ADDRESS = auto()
+    """What a task is. A resource is something that a rendered page loads."""
+
+    LOOKUP = auto()
     ROBOTS = auto()
     PAGE = auto()
     LISTING = auto()
-    RAW = auto()
+    RESOURCE = auto()
+    API = auto()
     RENDER = auto()
     MAP = auto()
 
@@ -75,6 +78,7 @@ class Result:
     payload: Any = None
     size: int = 0
     compressed: bool = False
+    is_rendered: bool = False
     age: float = 0.0
     work: float = 0.0
 
@@ -101,6 +105,10 @@ class Channel:
     @property
     def is_backed_up(self) -> bool:
         return bool(self._outbox)
+
+    @property
+    def unsent(self) -> int:
+        return len(self._outbox)
 
     def send(self, message: object) -> None:
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)

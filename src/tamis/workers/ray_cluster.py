@@ -32,10 +32,10 @@ def connected(address: str, workers: int | None) -> Iterator[Launcher]:
         ray: Any = import_extra("ray", "ray")
         if not ray.is_initialized():
             stack.enter_context(_session(ray, address))
-        yield stack.enter_context(closing(_Cluster(ray, workers)))
+        yield stack.enter_context(closing(_RayLauncher(ray, workers)))
 
 
-class _Cluster:
+class _RayLauncher:
     """Actors reserve no CPU, or the one for isolated pages could not start on a full cluster."""
 
     def __init__(self, ray: Any, workers: int | None) -> None:

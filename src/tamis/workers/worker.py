@@ -1,6 +1,7 @@
 """The worker's loop. It is the same in a thread, in a child process and in a Ray actor."""
 
 import os
+import re
 import selectors
 import shutil
 import socket
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 
 HEARTBEAT_SECONDS = 1.0
 BATCH_SECONDS = 0.035
+LOOKUPS_AT_ONCE = 24  # Each takes open files, which may be few.
+
+
+_MARKUP = re.compile(r"\s*<")
 
 
 def serve(sock: socket.socket) -> None:
@@ -42,7 +47,7 @@ class Worker:
         self._setup, self._fetcher = Setup(), Fetcher("", 1)
         self._browser: Browser | None = None
         self._ready: deque[tuple[Task, Response]] = deque()
-        self._lookups = 0
+        self._lookups, self._lookup_slots = 0, threading.Semaphore(LOOKUPS_AT_ONCE)
         self._last_sent = time.monotonic()
         channel.send(_this_machine())
 
@@ -50,7 +55,9 @@ class Worker:
         """Take in tasks, move the transfers on, and work through what has come for a while."""
         writable = selectors.EVENT_WRITE * self._channel.is_backed_up
         self._fetcher.watch(self._channel.socket, selectors.EVENT_READ | writable)
-        self._fetcher.poll(0 if self._ready else 0.005 if self._lookups else HEARTBEAT_SECONDS)
+        backlog = self._channel.unsent + sum(len(response.body) for _, response in self._ready)
+        wait = 0 if self._ready else 0.005 if self._lookups else HEARTBEAT_SECONDS
+        self._fetcher.poll(wait, backlog)
         self._channel.flush()
         for message in self._channel.receive():
             self._take(message)
@@ -78,7 +85,7 @@ class Worker:
             self._setup, self._fetcher = message, Fetcher(message.user_agent, message.timeout)
             return
         for task in message:
-            if task.kind is Kind.ADDRESS:
+            if task.kind is Kind.LOOKUP:
                 self._lookups += 1
                 threading.Thread(target=self._look_up, args=(task,), daemon=True).start()
             elif task.request:
@@ -91,8 +98,9 @@ class Worker:
 
     def _look_up(self, task: Task) -> None:
         try:
-            found = socket.getaddrinfo(host_of(task.payload), None, type=socket.SOCK_STREAM)
-            response = Response(200, detail=min(str(each[4][0]) for each in found))
+            with self._lookup_slots:
+                found = socket.getaddrinfo(host_of(task.payload), None, type=socket.SOCK_STREAM)
+            response = Response(200, detail=" ".join(sorted({str(each[4][0]) for each in found})))
         except (OSError, UnicodeError) as error:
             response = Response(failure=Outcome.NO_SUCH_HOST, detail=str(error))
         self._arrived(task, response)
@@ -101,18 +109,20 @@ class Worker:
         if task.kind is Kind.ROBOTS and response.failure is Outcome.TOO_LARGE:
             response.failure = None  # Its start still counts.
         result = Result(task.id, response.outcome, response, response.detail)
-        if task.kind is Kind.ADDRESS:
+        if task.kind is Kind.LOOKUP:
             self._lookups -= 1
         elif task.kind is Kind.MAP and self._setup.mapper:
-            result.outcome, result.payload = Outcome.STORED, self._setup.mapper(task.payload)
+            result.outcome, result.payload = Outcome.ANSWERED, self._setup.mapper(task.payload)
         elif task.kind is Kind.RENDER:
             self._render(analysis, task, result)
-        elif result.outcome is not Outcome.STORED or not task.request:
+        elif result.outcome is not Outcome.ANSWERED or not task.request:
             response.body = b""
         elif task.kind in (Kind.PAGE, Kind.LISTING):
             analysis.add(result, task.payload, task.kind is Kind.LISTING, task.with_contexts)
         else:
             _unpack(task.kind, result)
+            if task.kind is Kind.ROBOTS and _MARKUP.match(result.payload or ""):
+                _read_as_page(analysis, task, result)
         return result
 
     def _render(self, analysis: Analysis, task: Task, result: Result) -> None:
@@ -125,7 +135,7 @@ class Worker:
         for name in ("content-encoding", "content-length"):  # They described the plain page.
             headers.pop(name, None)
         result.response = replace(result.response, status=200, headers=headers, body=markup)
-        result.outcome = Outcome.STORED if markup else Outcome.UNREADABLE
+        result.outcome = Outcome.ANSWERED if markup else Outcome.UNREADABLE
         if markup:
             analysis.add(result, url)
 
@@ -140,6 +150,14 @@ def _unpack(kind: Kind, result: Result) -> None:
             response.body = decode(response.body, coding)
     except UnreadableError as error:
         result.outcome, result.detail = error.outcome, str(error)
+
+
+def _read_as_page(analysis: Analysis, task: Task, result: Result) -> None:
+    """A page in the place of robots.txt is evidence of a wall, so it is read like any other."""
+    headers = {"content-type": "text/html; charset=utf-8"}
+    read = Result(0, result.outcome, Response(200, headers, result.payload.encode()))
+    analysis.add(read, task.payload)
+    result.page = read.page
 
 
 def _this_machine() -> Machine:

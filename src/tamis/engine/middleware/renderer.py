@@ -1,6 +1,6 @@
 """Holding a page back until its scripts have run.
 
-The browser has no network. It names what the page asked for, that is fetched through the gate like
+The browser has no network. It names what the page asked for, that is fetched by the engine like
 any other request, and the page is loaded again, until it lacks nothing.
 """
 
@@ -8,20 +8,16 @@ from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
 
-from tamis.engine.coordinator import Coordinator
-from tamis.engine.lease import Lease, Visit
-from tamis.engine.sites import Sites
-from tamis.frontier.scope import Scope
+from tamis.engine.lease import Lease, Visit, refusal
+from tamis.engine.middleware.base import Middleware, Steps
+from tamis.engine.scope import Scope
 from tamis.net.http import Response
 from tamis.net.media_types import media_type
-from tamis.net.urls import key_of, normalize, redirect_target, site_of
+from tamis.net.urls import normalize, redirect_target
 from tamis.outcomes import DEFERRED, Outcome
-from tamis.store.focus import Focus
 from tamis.workers.browser import Browser
 from tamis.workers.messages import Kind, Result
-from tamis.workers.placement import Assignment
 
 MOST_ROUNDS = 6
 MOST_RESOURCES = 50
@@ -29,6 +25,8 @@ MOST_PAGE_BYTES = 30 * 2**20
 CACHE_BYTES = 64 * 2**20
 HELD_A_WORKER = 3
 REQUESTS_A_PAGE = 4
+
+_MAY_PASS = DEFERRED | {Outcome.NO_BUDGET, Outcome.KILLED_WORKERS, Outcome.RESTING}
 
 
 @dataclass(eq=False)
@@ -43,49 +41,54 @@ class _Held:
     deaths: int = 0
     size: int = 0
     has_news: bool = False
+    is_partial: bool = False
 
 
-class Renderer:
-    """Scripts lie anywhere, so of the `focus` only `--domain` and `--exclude` bind them."""
+class Renderer(Middleware):
+    """`scope` rules on the addresses that scripts ask for."""
 
-    def __init__(self, coordinator: Coordinator, sites: Sites, focus: Focus) -> None:
+    def __init__(self, mode: str, scope: Scope) -> None:
         with ThreadPoolExecutor(1) as thread:  # Playwright refuses a thread that has an event loop.
             thread.submit(_try_browser).result()
-        self._coordinator, self._sites, self._mode = coordinator, sites, focus.render
-        self._scope = Scope(replace(focus, scope="web", include=[], max_depth=None))
+        self._mode, self._scope = mode, scope
         self._cache = _Cache()
+        self._renders: dict[Lease, _Held] = {}
+        self._fetches: dict[Lease, str] = {}
         self._waiting: dict[str, list[_Held]] = {}
         self._held = 0
 
-    def check(self, visit: Visit) -> bool:
-        """Whether a visit may be recorded as it is. If not, it is recorded once it is rendered."""
-        lease, result = visit
+    def review(self, visit: Visit, now: float) -> Steps:
+        lease, result, _ = visit
+        if held := self._renders.pop(lease, None):
+            return self._rendered(held, result)
+        if asked := self._fetches.pop(lease, None):
+            return self._fetched(asked, result)
         is_wanted = self._mode == "always" and "html" in media_type(result.response.headers)
-        if not result.page or not (is_wanted or result.page.needs_script):
-            return True
+        if lease.kind is Kind.ROBOTS or not (
+            result.page and (is_wanted or result.page.needs_script)
+        ):
+            return (visit,)
         self._held += 1
-        self._render(_Held(visit, result, {lease.url: _as_sent(result)}))
-        return False
+        return (self._render(_Held(visit, result, {lease.url: _as_sent(result)})),)
 
-    def has_room(self, workers: int) -> bool:
-        """Whether to fetch more pages, which could spend the budget that those held still need."""
-        reserve = self._held * REQUESTS_A_PAGE
-        return self._held < HELD_A_WORKER * workers and self._coordinator.remaining > reserve
+    def has_room(self, workers: int, remaining: int) -> bool:
+        """More pages could spend the budget that those held still need."""
+        return self._held < HELD_A_WORKER * workers and remaining > self._held * REQUESTS_A_PAGE
 
-    def _render(self, held: _Held) -> None:
-        """A site with cookies should not be drawn away from them by its renders."""
+    def may_redirect(self, errand: Lease, url: str) -> bool:
+        return errand.kind is not Kind.RESOURCE or not self._scope.refusal(url, 0)
+
+    def _render(self, held: _Held) -> Lease:
         url = held.visit.lease.url
         held.rounds, held.has_news = held.rounds + 1, False
-        assignment = self._sites[key_of(site_of(url))].assignment
-        lease = Lease(url, Kind.RENDER, then=partial(self._on_render, held))
-        self._coordinator.compute(
-            lease, (url, held.responses), Assignment() if assignment.has_cookie else assignment
-        )
+        lease = Lease(url, Kind.RENDER, is_errand=True, payload=(url, held.responses))
+        self._renders[lease] = held
+        return lease
 
-    def _on_render(self, held: _Held, result: Result) -> None:
+    def _rendered(self, held: _Held, result: Result) -> Steps:
         if result.outcome is Outcome.KILLED_WORKERS and not held.deaths:
             held.deaths += 1
-            return self._render(held)
+            return (self._render(held),)
         # A script that could not load its data often wipes a page that was readable without it.
         plain = held.visit.result.page
         if result.page and plain and 2 * result.page.length >= plain.length:
@@ -93,50 +96,51 @@ class Renderer:
         room = MOST_RESOURCES + 1 - len(held.responses)
         missing = (result.payload or [])[:room]
         if not missing or held.rounds >= MOST_ROUNDS:
-            return self._record(held)
+            return (self._let_go(held),)
         held.awaited = set(missing)
-        for url in missing:
-            self._obtain(held, url)
-        return None
+        return [step for url in missing for step in self._obtain(held, url)]
 
-    def _obtain(self, held: _Held, asked: str) -> None:
+    def _obtain(self, held: _Held, asked: str) -> Steps:
         if response := self._cache.get(asked):
-            self._give(held, asked, response)
-        elif asked in self._waiting:
+            return self._give(held, asked, response)
+        if asked in self._waiting:
             self._waiting[asked].append(held)
-        elif not (url := normalize(asked)) or not self._may_load(url):
-            self._give(held, asked, Response(failure=Outcome.EXCLUDED))
-        else:
-            self._waiting[asked] = [held]
-            lease = Lease(url, Kind.RAW, target=redirect_target(url, asked) or "")
-            lease.then, lease.may_go_to = partial(self._on_fetch, asked), self._may_load
-            self._coordinator.begin(lease)
+            return ()
+        if not (url := normalize(asked)) or self._scope.refusal(url, 0):
+            return self._give(held, asked, Response(failure=Outcome.EXCLUDED))
+        lease = Lease(url, Kind.RESOURCE, is_errand=True, target=redirect_target(url, asked) or "")
+        self._waiting[asked], self._fetches[lease] = [held], asked
+        return (lease,)
 
-    def _may_load(self, url: str) -> bool:
-        return not self._scope.refusal(url, 0)
-
-    def _on_fetch(self, asked: str, result: Result) -> None:
-        is_good = result.outcome is Outcome.STORED
+    def _fetched(self, asked: str, result: Result) -> Steps:
+        is_good = result.outcome is Outcome.ANSWERED
         response = result.response if is_good else Response(failure=result.outcome)
-        if result.outcome not in (*DEFERRED, Outcome.NO_BUDGET, Outcome.KILLED_WORKERS):
+        if result.outcome not in _MAY_PASS:
             self._cache.put(asked, response)
-        for held in self._waiting.pop(asked):
-            self._give(held, asked, response)
+        waiting = self._waiting.pop(asked)
+        return [step for held in waiting for step in self._give(held, asked, response)]
 
-    def _give(self, held: _Held, asked: str, response: Response) -> None:
+    def _give(self, held: _Held, asked: str, response: Response) -> Steps:
         """The browser has already seen these requests fail, so only a success calls for a round."""
         if held.size + len(response.body) > MOST_PAGE_BYTES:
             response = Response(failure=Outcome.TOO_LARGE)
         held.responses[asked] = response
         held.size += len(response.body)
         held.has_news |= not response.failure
+        held.is_partial |= response.failure in _MAY_PASS
         held.awaited.remove(asked)
-        if not held.awaited:
-            self._render(held) if held.has_news else self._record(held)
+        if held.awaited:
+            return ()
+        return (self._render(held) if held.has_news else self._let_go(held),)
 
-    def _record(self, held: _Held) -> None:
+    def _let_go(self, held: _Held) -> Visit:
+        """A page whose data could not be fetched just now must not replace a whole copy."""
         self._held -= 1
-        self._coordinator.record(Visit(held.visit.lease, held.best))
+        lease, best = held.visit.lease, held.best
+        if held.is_partial and lease.stored:
+            return refusal(lease, Outcome.CUT_SHORT, "its scripts' data could not be fetched")
+        best.is_rendered = True
+        return Visit(lease, best)
 
 
 class _Cache:
@@ -163,7 +167,7 @@ def _weight(url: str, response: Response) -> int:
 
 
 def _as_sent(result: Result) -> Response:
-    """Squeezing is one more content coding, so unpacking can be left to the worker."""
+    """The store's compression is one more content coding, which the worker can undo."""
     response = result.response
     if not result.compressed:
         return response

@@ -1,0 +1,1 @@
+"""The stages that each ended lease passes: outages, rendering and walls."""

@@ -1,0 +1,74 @@
+"""Whether a link may be followed. The scheduler, `why` and `export --pending` all ask here."""
+
+import numpy as np
+
+from tamis.arrays import Ints, Mask
+from tamis.content.links import Links, Role
+from tamis.engine.scope import Scope
+from tamis.engine.sites import Sites
+from tamis.frontier.scorer import Source
+from tamis.frontier.traps import Traps
+from tamis.net.urls import site_of
+from tamis.outcomes import Outcome
+from tamis.store.database import Database
+from tamis.store.focus import Focus
+from tamis.store.seeds import seed_urls
+from tamis.text.language_codes import primary_code
+
+FOREIGN_PAGES = 2
+
+_STEPS = np.where(np.isin(np.arange(256), [Role.PART, Role.LISTING, Role.CANONICAL]), 0, 1)
+
+
+def depths_of(source: Source, places: Ints) -> Ints:
+    """A page's frames, listings and canonical address lie at its own depth."""
+    depths: Ints = source.depth + _STEPS[source.links.roles[places]]
+    return depths
+
+
+def followable(links: Links, focus: Focus, in_language: bool) -> Mask | None:
+    """Which of a page's links may be followed, or None for all. A seed is in the language."""
+    if not focus.langs:
+        return None
+    allowed: Mask = (links.roles == Role.PART) | in_language
+    for place in np.flatnonzero(links.roles == Role.TRANSLATION).tolist():
+        allowed[place] = primary_code(links.anchors[place]) in focus.langs
+    return allowed
+
+
+class LinkPolicy:
+    """The scope rules on a link as it is found. What sites have shown rules when its turn comes."""
+
+    def __init__(self, db: Database, focus: Focus, sites: Sites) -> None:
+        self._focus, self._sites = focus, sites
+        self.scope = Scope(focus, seed_urls(db))
+        self.traps = Traps(db)
+
+    def refusals(self, source: Source, places: Ints) -> list[Outcome | None]:
+        """Why the scope rules out each of these links, if it does."""
+        if source.seed:
+            return [None] * len(places)
+        urls, refuse = source.links.urls, self.scope.refusal
+        is_listing = source.links.roles[places] == Role.LISTING
+        columns = (places.tolist(), depths_of(source, places).tolist(), is_listing.tolist())
+        return [refuse(urls[n], depth, listing) for n, depth, listing in zip(*columns, strict=True)]
+
+    def objection(self, url: str, role: int, is_doubtful: bool) -> Outcome | None:
+        """Why its site's record rules out a link that is no seed, if it does."""
+        if is_doubtful and self.traps.has_ended(url):
+            return Outcome.TRAP
+        if self._focus.langs and role != Role.TRANSLATION and site_of(url) not in self.scope.sites:
+            site = self._sites.of(url)
+            if site.pages >= FOREIGN_PAGES and not site.native:
+                return Outcome.OTHER_LANGUAGE
+        return None
+
+    def verdicts(self, source: Source, places: Ints) -> list[Outcome | None]:
+        """Both rulings at once, for reports."""
+        links, refusals = source.links, self.refusals(source, places)
+        return [
+            why
+            if why or source.seed
+            else self.objection(links.urls[n], links.roles[n], source.is_barren)
+            for n, why in zip(places.tolist(), refusals, strict=True)
+        ]
