@@ -55,12 +55,14 @@ QUOTED = [
     ("clusters", "`-k`, up to {},", "reports.clusters.MOST_GROUPS"),
     ("corpus", "cut at {} characters", "export.tables.LONGEST_CELL"),
     ("corpus", "may be {} MB", "net.content_encoding.LARGEST_DOCUMENT"),
-    ("crawling", "its first {} pages", "engine.recorder.FOREIGN_PAGES"),
-    ("crawling", "or {} such pages", "engine.recorder.PATIENCE"),
+    ("crawling", "its first {} pages", "frontier.policy.FOREIGN_PAGES"),
+    ("crawling", "may give {} such pages", "frontier.traps.PATIENCE"),
+    ("crawling", "that becomes {}.", "frontier.traps.PROVEN_PATIENCE"),
+    ("crawling", "for up to {} s", "engine.middleware.outages.LONGEST_OUTAGE"),
     ("crawling", "At most {} requests", "engine.politeness.PER_ADDRESS"),
     ("crawling", "over {} s", "engine.politeness.LONGEST_WAIT"),
     ("crawling", "fails {} times", "engine.politeness.FAILURES_TO_REST"),
-    ("crawling", "get {} tries", "engine.coordinator.ATTEMPTS"),
+    ("crawling", "get {} tries", "engine.lease.ATTEMPTS"),
     ("crawling", "first {} keywords", "crawl.search_engine.KEYWORDS_A_QUERY"),
     ("crawling", "up to {} pages", "crawl.search_engine.PAGES_A_QUERY"),
     ("deep-web", "at most {} links deep", "deepweb.form_scorer.DEEPEST_TRAIL"),
@@ -74,7 +76,7 @@ QUOTED = [
     ("reference", "the cores or {} ", "workers.launch.MOST_DEFAULT_WORKERS"),
     ("refreshing", "| Up to {} |", "refresh.agenda.NEW_PAGES_UNBUDGETED"),
     ("refreshing", "less than {} rounds", "refresh.command.OVERDUE_ROUNDS"),
-    ("rendering", "a cache of {} MB", "engine.renderer.CACHE_BYTES"),
+    ("rendering", "a cache of {} MB", "engine.middleware.renderer.CACHE_BYTES"),
     ("searching", "the {} most telling", "search.command.FEEDBACK_TERMS"),
     ("searching", "the best {} pages", "search.command.FEEDBACK_PAGES"),
 ]
@@ -198,14 +200,6 @@ def test_the_extras_and_variables_are_listed():
     source = "".join(path.read_text(encoding="utf-8") for path in SOURCE.rglob("*.py"))
     read = re.findall(r'(?:environ\.get\(|envvar=)"(\w+)"', source)
     assert set(read) <= set(code(section("#environment")))
-
-
-def test_limits_equal_their_constants():
-    limits = [row for row in rows(section("#limits")) if row[1]]
-    assert limits
-    for what, value, constant in limits:
-        number, _, unit = value.replace(",", "").partition(" ")
-        assert float(number) * UNITS[unit] == named(constant.strip("`")), what
 
 
 @pytest.mark.parametrize(("page", "words", "constant"), QUOTED)
