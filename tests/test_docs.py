@@ -43,7 +43,7 @@ RECORDS = {
     "teach": ["labels.teach.Lesson", "labels.teach.Precision"],
     "evaluate": ["topics.metrics.TopicScore"],
     "import": ["ingest.command.Imported"],
-    "export": ["export.text_formats.CleanPage", "reports.pending.Pending"],
+    "export": ["store.reader.StoredPage", "reports.pending.Pending"],
     "serve": [],
 }
 # Numbers in running text: the page, the words around the number, and its constant.

@@ -144,7 +144,7 @@ def test_a_lone_barrier_is_not_kept_but_pages_that_only_hold_one_are(serve, coll
     collection.crawl(HOME, **web.quickly)
     assert {url[13:] for url in texts(collection)} == {"/", *real}
     assert {each.url[13:] for each in collection.pending()} == {"/consent", "/check"}
-    assert "login form" in collection.why(f"{HOME}login").reasons[0]
+    assert "a login form" in collection.why(f"{HOME}login").reasons[0]
 
 
 def test_a_site_that_answers_robots_txt_with_its_home_page_is_no_wall(serve, collection):

@@ -8,12 +8,15 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar
 
+from tamis.content import READER
 from tamis.options import CategorizeOptions, CrawlOptions, RefreshOptions, listed, whole_option
 from tamis.store import database
 from tamis.store.filters import Filters
+from tamis.times import moment
 
 if TYPE_CHECKING:
     from tamis.deepweb.catalogue import FoundForm
@@ -79,7 +82,7 @@ class BaseCollection:
         with launcher_for(options, options.max_pages) as launcher:
             from tamis.crawl.command import crawl
 
-            return crawl(self.folder, options, launcher)
+            return crawl(self._current(), options, launcher)
 
     @takes(RefreshOptions)
     def refresh(self, options: RefreshOptions) -> Report:
@@ -89,14 +92,14 @@ class BaseCollection:
         """
         from tamis.refresh.command import refresh
 
-        return refresh(self.folder, options)
+        return refresh(self._current(), options)
 
     @takes(CategorizeOptions)
     def categorize(self, options: CategorizeOptions) -> Iterator[Categorized]:
         """Label the pages in `paths`, or with no path relabel the collection."""
         from tamis.labels.categorize import categorize
 
-        return categorize(self.folder, options)
+        return categorize(self._current(), options)
 
     def import_(
         self,
@@ -108,13 +111,13 @@ class BaseCollection:
         """Take WARC files and folders of HTML into the collection."""
         from tamis.ingest.command import import_paths
 
-        return import_paths(self.folder, list(map(Path, listed(paths))), workers, progress)
+        return import_paths(self._current(), list(map(Path, listed(paths))), workers, progress)
 
     def prune(self, keep: int, *, dry_run: bool = False) -> Pruning:
         """Drop the bodies of all but the `keep` most valuable pages, or only say which would go."""
         from tamis.refresh.prune import prune
 
-        return prune(self.folder, whole_option("keep", keep, least=0), dry_run)
+        return prune(self._current(), whole_option("keep", keep, least=0), dry_run)
 
     def teach(
         self, labels: str | Path | Mapping[str, str | None], *, at_random: bool = False
@@ -125,19 +128,19 @@ class BaseCollection:
         """
         from tamis.labels.teach import teach
 
-        return teach(self.folder, labels, at_random)
+        return teach(self._current(), labels, at_random)
 
     def lessons(self, limit: int = 10, *, at_random: bool = False) -> list[Lesson]:
         """Pages for a person to label: those the model is least sure of, or random kept ones."""
         from tamis.labels.teach import lessons
 
-        return lessons(self.folder, whole_option("limit", limit), at_random)
+        return lessons(self._current(), whole_option("limit", limit), at_random)
 
     def precision(self) -> Precision | None:
         """The share of right labels among the pages checked at random, if any have been."""
         from tamis.labels.teach import precision
 
-        return precision(self.folder)
+        return precision(self._current())
 
     def search(
         self,
@@ -157,7 +160,7 @@ class BaseCollection:
         """One page of a search's hits, with the counts of all its matches."""
         from tamis.search.command import search
 
-        return search(self.folder, query, filters, whole_option("limit", limit), offset, facets)
+        return search(self._current(), query, filters, whole_option("limit", limit), offset, facets)
 
     def pages(
         self,
@@ -168,16 +171,15 @@ class BaseCollection:
         site: str | None = None,
         min_score: float | None = None,
         as_of: When | None = None,
+        clean: bool = False,
+        markdown: bool = False,
     ) -> Iterator[StoredPage]:
         """The kept pages, or `all` the stored ones, read as they are asked for."""
-        from tamis.store.reader import page_rows, stored_page
-        from tamis.times import moment
+        from tamis.export.command import Selection, selected_pages
 
         at = None if as_of is None else moment(as_of)
-        with database.reading(self.folder) as db:
-            yield from map(
-                stored_page, page_rows(db, Filters(topic, lang, site, min_score), all, at)
-            )
+        selection = Selection(Filters(topic, lang, site, min_score), all, at, clean, markdown)
+        yield from selected_pages(self._current(), selection)
 
     def export(
         self,
@@ -195,11 +197,10 @@ class BaseCollection:
     ) -> Exported:
         """Write the pages that `pages` gives to a file, in the format that its suffix names."""
         from tamis.export.command import Selection, export
-        from tamis.times import moment
 
         at = None if as_of is None else moment(as_of)
         selection = Selection(Filters(topic, lang, site, min_score), all, at, clean, markdown)
-        return export(self.folder, Path(output), selection, datasheet)
+        return export(self._current(), Path(output), selection, datasheet)
 
     def forms(
         self, *, all: bool = False, structured: bool = False, output: str | Path | None = None
@@ -210,7 +211,7 @@ class BaseCollection:
         """
         from tamis.deepweb.catalogue import catalogue
 
-        return catalogue(self.folder, all, structured, None if output is None else Path(output))
+        return catalogue(self._current(), all, structured, None if output is None else Path(output))
 
     def rank(
         self,
@@ -232,7 +233,7 @@ class BaseCollection:
         query = RankQuery(
             by, top and whole_option("top", top), all, pages, Filters(topic, lang), band
         )
-        return rank(self.folder, query, plot, plot_degrees, graph)
+        return rank(self._current(), query, plot, plot_degrees, graph)
 
     def clusters(
         self, k: int | None = None, *, sites: bool = False, plot: str | Path | None = None
@@ -240,7 +241,7 @@ class BaseCollection:
         """K-means groups of the kept pages or their `sites`, each named by its terms."""
         from tamis.reports.clusters import clusters
 
-        return clusters(self.folder, None if k is None else whole_option("k", k), sites, plot)
+        return clusters(self._current(), None if k is None else whole_option("k", k), sites, plot)
 
     def evaluate(
         self,
@@ -252,40 +253,55 @@ class BaseCollection:
         """Compare the collection's topics, or those in a file of `results`, with true labels."""
         from tamis.labels.evaluate import evaluate
 
-        return evaluate(self.folder, Path(labels), results, plot)
+        return evaluate(self._current(), Path(labels), results, plot)
 
     def changes(self, *, since: When | None = None, run: int | None = None) -> Iterator[Change]:
         """The changed, new and gone pages that refreshes have found, oldest first."""
         from tamis.refresh.history import changes
 
-        return changes(self.folder, since, run)
+        return changes(self._current(), since, run)
 
     def diff(self, url: str) -> str:
         """How a page's title and text differ from its version before, as a unified diff."""
         from tamis.refresh.history import diff
 
-        return diff(self.folder, url)
+        return diff(self._current(), url)
 
     def status(self) -> Status:
         """What the collection holds, its runs, its harvest rate and its freshness."""
         from tamis.reports.status import status
 
-        return status(self.folder)
+        return status(self._current())
 
     def pending(self) -> Iterator[Pending]:
         """The addresses that are queued for a later run."""
         from tamis.reports.pending import pending
 
-        return pending(self.folder)
+        return pending(self._current())
 
     def why(self, url: str) -> Explanation:
         """Why an address was kept, dropped or never fetched."""
         from tamis.reports.why import why
 
-        return why(self.folder, url)
+        return why(self._current(), url)
 
     def page(self, url: str) -> PageView:
         """One stored page, with its reasons, links and versions."""
         from tamis.reports.why import page_view
 
-        return page_view(self.folder, url)
+        return page_view(self._current(), url)
+
+    def _current(self) -> Path:
+        """The folder, once its pages have been read by this Tamis.
+
+        One that is read-only, or that a run is writing to, shows the texts that it has.
+        """
+        if database.exists(self.folder) and database.is_writable(self.folder):
+            with database.reading(self.folder) as db:
+                is_outdated = db.setting("reader") != READER
+            if is_outdated:
+                from tamis.ingest.reread import reread
+
+                with suppress(database.BusyError):
+                    reread(self.folder)
+        return self.folder

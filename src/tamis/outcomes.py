@@ -57,7 +57,8 @@ class Flaw(StrEnum):
     SOFT_404 = "soft 404"
     FORWARDS = "only forwards"
     PRUNED = "pruned"
-    LOGIN = "login page"
+    BARRIER = "login or challenge"
+    EMPTY = "no text"
 
 
 # These may pass within seconds, so they are tried again at once.

@@ -17,8 +17,6 @@ from tamis.collection import Collection
 from tamis.errors import UsageError
 from tamis.export.tables import write_records
 from tamis.options import CategorizeOptions, WorkOptions, declared
-from tamis.store.filters import Filters
-from tamis.times import moment
 
 if TYPE_CHECKING:
     from tamis.labels.categorize import Categorized
@@ -61,24 +59,10 @@ def export(
     return json_lines([exported] * as_json)
 
 
-def _print_pages(
-    collection: Collection,
-    is_lines: bool,
-    all: bool,
-    as_of: str | None,
-    clean: bool,
-    markdown: bool,
-    datasheet: bool,
-    **wanted: Any,
-) -> None:
-    from tamis.export.command import Selection, selected_pages
-
+def _print_pages(collection: Collection, is_lines: bool, datasheet: bool, **options: Any) -> None:
     if datasheet:
         raise UsageError("A datasheet goes beside a file. Add -o FILE.")
-    at = None if as_of is None else moment(as_of)
-    pages = selected_pages(
-        collection.folder, Selection(Filters(**wanted), all, at, clean, markdown)
-    )
+    pages = collection.pages(**options)
     emit(pages, is_lines, ("url", "topic", "lang", "title"), "No page matches.")
 
 

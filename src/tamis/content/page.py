@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import orjson
 from xxhash import xxh3_64_intdigest
 
 from tamis.compression import compress
@@ -12,8 +13,19 @@ from tamis.content.document import Document
 from tamis.content.fingerprints import Bands, Fingerprint
 from tamis.content.placeholders import Barrier, says_not_found
 from tamis.outcomes import Flaw
-from tamis.text.language import language_of
+from tamis.text.language import identify
 from tamis.text.terms import packed_bags, sample
+
+
+class Facts(NamedTuple):
+    """What a page says of itself, and what kind of page it is. `meta` is compressed JSON."""
+
+    date: str | None = None
+    author: str | None = None
+    lang_share: float | None = None
+    is_index: bool = False
+    opt_out: bool = False
+    meta: bytes | None = None
 
 
 @dataclass(slots=True)
@@ -42,6 +54,8 @@ class Page:
     links: bytes
     dropped_links: int
     form_count: int
+    facts: Facts
+    blocks: bytes
     forms: list[dict[str, Any]] | None = None
     bag: bytes = b""
     barrier: Barrier | None = None
@@ -63,13 +77,15 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
     text = document.text.encode(errors="replace").replace(b"\0", b"")
     texts = b"\0".join([text, document.aside.encode(errors="replace")])
     is_notice = says_not_found(document)
+    lang, share = identify(document, thorough_language)
+    meta = compress(orjson.dumps(document.meta)) if document.meta else None
     return Page(
         title=document.title,
         meta_title=document.meta_title,
         description=document.description,
         keywords=document.keywords,
         canonical=document.canonical,
-        lang=language_of(document, thorough_language),
+        lang=lang,
         flaw=_flaw(document, is_notice),
         is_notice=is_notice,
         nofollow="nofollow" in document.robots,
@@ -81,11 +97,20 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
         links=document.links,
         dropped_links=document.dropped_links,
         form_count=document.form_count,
+        facts=Facts(
+            document.date, document.author, share, document.is_index, document.opt_out, meta
+        ),
+        blocks=document.blocks,
     )
 
 
+def bags_of(pages: Sequence[tuple[str, str, str | None]]) -> list[bytes]:
+    """The packed `Bag` of each page, from its title, its main text and its language."""
+    return packed_bags([sample(title, text) for title, text, _ in pages])
+
+
 def add_terms(pages: Sequence[Page], documents: Sequence[Document]) -> None:
-    bags = packed_bags([sample(document.title, document.text) for document in documents])
+    bags = bags_of([(d.title, d.text, p.lang) for p, d in zip(pages, documents, strict=True)])
     for page, bag in zip(pages, bags, strict=True):
         page.bag = bag
         page.bands = Bands.of(page.title, page.sketch, page.digest)
@@ -96,4 +121,6 @@ def _flaw(document: Document, is_notice: bool) -> Flaw | None:
         return Flaw.NOINDEX
     if document.forwards:
         return Flaw.FORWARDS
-    return Flaw.SOFT_404 if is_notice else None
+    if is_notice:
+        return Flaw.SOFT_404
+    return None if document.text.strip() else Flaw.EMPTY

@@ -10,7 +10,7 @@ from tamis.content.links import Links, Role
 from tamis.engine.lease import Lease, Visit
 from tamis.engine.run_writer import RunWriter
 from tamis.engine.sites import Sites
-from tamis.net.urls import site_of
+from tamis.net.urls import origin_of, site_of
 from tamis.outcomes import DEFERRED, Outcome
 from tamis.store.database import Database
 from tamis.store.focus import Focus
@@ -95,13 +95,16 @@ class Recorder:
         lease, result, _ = visit
         page, response = result.page, result.response
         assert page
+        site = self._sites.of(lease.url)
+        server = site.servers.get(origin_of(lease.url))
+        if server and server.robots and server.robots.opt_out:
+            page.facts = page.facts._replace(opt_out=True)
         body = (response.body, result.compressed, result.size)
         copy = Copy(lease.url, time.time(), response.headers, *body, page, not result.is_rendered)
         page_id = self._writer.store(copy, lease.origin, label)
         self._report.needs_script += page.needs_script
         if page.dropped_links:
             self._report.skipped[Outcome.TOO_MANY_LINKS] += page.dropped_links
-        site = self._sites.of(lease.url)
         site.pages += page.lang is not None
         site.native += self._focus.speaks(page.lang)
         self._sites.changed.add(site)

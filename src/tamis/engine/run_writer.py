@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tamis.arrays import Floats
 from tamis.content.page import Page
 from tamis.engine.report import Report, Stop
+from tamis.engine.site_furniture import apply_furniture
 from tamis.net.urls import key_of
 from tamis.search.background import BackgroundIndexer
 from tamis.store.database import Database
@@ -71,11 +72,12 @@ class RunWriter:
             self._indexer.tick(report.kept, report.seconds)
 
     def conclude(self) -> None:
-        """Bring the labels and the index up to date. After an interruption, that can wait."""
+        """Bring texts, labels and the index up to date. After an interruption, they wait."""
         report = self.report
         self.commit()
         if report.stopped in (Stop.INTERRUPTED, Stop.DISK):
             return
+        apply_furniture(self._db, self._labeller)
         if self._labeller:
             self._labeller.train_if_grown(1.05 if report.stored < CRAWL_SAMPLE else 1.5)
             self._labeller.relabel()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from sqlite3 import Row
 
@@ -9,10 +10,11 @@ from tamis.errors import UsageError
 from tamis.export import tables, warc
 from tamis.export.datasheet import Datasheet
 from tamis.files import atomically
+from tamis.net.urls import host_of
 from tamis.store import database
 from tamis.store.database import Database
 from tamis.store.filters import Filters
-from tamis.store.reader import Body, StoredPage, body_of, page_rows, stored_page
+from tamis.store.reader import Body, StoredPage, body_of, furniture_at, page_rows, stored_page
 from tamis.times import iso
 
 SUFFIXES = (*tables.WRITERS, *warc.SUFFIXES, ".md")
@@ -51,7 +53,7 @@ def export(folder: Path, path: Path, selection: Selection, datasheet: bool = Fal
             _write_markdown(map(sheet.count, _pages(db, selection)), path)
         else:
             pages = map(sheet.count, _pages(db, selection))
-            tables.write_records(pages, _record_type(selection), path)
+            tables.write_records(pages, StoredPage, path)
         exported.pages = sheet.pages
         if datasheet:
             exported.datasheet = sheet.write(db, path, _described(selection))
@@ -86,17 +88,13 @@ def _pages(db: Database, selection: Selection) -> Iterator[StoredPage]:
 
     pages = ((stored_page(row), body_of(db, row["version"])) for row in rows)
     if not selection.clean:
-        return (text_formats.in_markdown(page, body) for page, body in pages)
+        furniture = lru_cache(1000)(partial(furniture_at, db))
+        return (
+            text_formats.in_markdown(page, body, furniture(host_of(page.url)))
+            for page, body in pages
+        )
     text_formats.trafilatura()  # A missing extra is named even when no page is chosen.
     return (text_formats.cleaned(page, body, selection.markdown) for page, body in pages)
-
-
-def _record_type(selection: Selection) -> type:
-    if not selection.clean:
-        return StoredPage
-    from tamis.export.text_formats import CleanPage
-
-    return CleanPage
 
 
 def _responses(
@@ -114,7 +112,7 @@ def _write_markdown(pages: Iterable[StoredPage], path: Path) -> None:
 
     with atomically(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         for page in pages:
-            known = (getattr(page, name, None) for name in ("topic", "author", "date"))
+            known = (page.topic, page.author, page.date)
             facts = escaped(", ".join([*filter(None, known), f"fetched {page.fetched_at}"]))
             title = escaped(page.title or page.url)
             file.write(f"# {title}\n\n<{page.url}> ({facts})\n\n{page.text}\n\n---\n\n")

@@ -22,13 +22,14 @@ class Datasheet:
     """Counts the pages of an export as they pass."""
 
     def __init__(self) -> None:
-        self.pages = 0
+        self.pages = self._opted_out = 0
         self._topics, self._langs, self._sites = Counter[str](), Counter[str](), Counter[str]()
         self._first: str | None = None
         self._last: str | None = None
 
     def count(self, page: StoredPage) -> StoredPage:
         self.pages += 1
+        self._opted_out += page.opt_out
         self._topics[page.topic or "(none)"] += 1
         self._langs[page.lang or "(unknown)"] += 1
         self._sites[page.site or "(files)"] += 1
@@ -43,6 +44,7 @@ class Datasheet:
             "exported_at": iso(time.time()),
             "selection": selection,
             "pages": self.pages,
+            "pages_opted_out": self._opted_out,
             "first_fetched_at": self._first,
             "last_fetched_at": self._last,
             "pages_by_topic": dict(self._topics.most_common()),

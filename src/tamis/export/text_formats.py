@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from html import escape
 from types import ModuleType
@@ -18,21 +18,13 @@ from tamis.net.content_encoding import UnreadableError
 from tamis.store.reader import Body, StoredPage
 
 
-@dataclass(frozen=True)
-class CleanPage(StoredPage):
-    """`date` is the day of publication that the page itself gives, as YYYY-MM-DD."""
-
-    author: str | None = None
-    date: str | None = None
-
-
 @cache
 def trafilatura() -> ModuleType:
     with warnings.catch_warnings(action="ignore"):  # It warns about a downloader that is not used.
         return import_extra("trafilatura", "clean")
 
 
-def cleaned(page: StoredPage, body: Body | None, markdown: bool) -> CleanPage:
+def cleaned(page: StoredPage, body: Body | None, markdown: bool) -> StoredPage:
     """Where trafilatura finds no text, as in a PDF, the page keeps the text that it has."""
     tree = _tree(body)
     found = tree and trafilatura().bare_extraction(
@@ -45,8 +37,9 @@ def cleaned(page: StoredPage, body: Body | None, markdown: bool) -> CleanPage:
         date_extraction_params={"original_date": True, "extensive_search": False},
     )
     if not (found and found.text):
-        return CleanPage(**vars(in_markdown(page, body) if markdown else page))
-    return CleanPage(**vars(page) | {"text": found.text}, author=found.author, date=found.date)
+        return in_markdown(page, body) if markdown else page
+    author, date = found.author or page.author, found.date or page.date
+    return replace(page, text=found.text, author=author, date=date)
 
 
 def in_markdown(

@@ -6,14 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from tamis.deepweb.forms import forms_in
 from tamis.engine.report import Report, Stop
 from tamis.engine.run_writer import RunWriter
 from tamis.errors import TamisError, UsageError
+from tamis.ingest.analyst import Analyst
 from tamis.inputs.batch_job import Tally, results, rough_count
 from tamis.inputs.documents import read_items, require
 from tamis.inputs.items import Item
-from tamis.net.http import Response
 from tamis.net.urls import key_of
 from tamis.options import WorkOptions
 from tamis.outcomes import Outcome
@@ -22,9 +21,7 @@ from tamis.store.database import Database
 from tamis.store.focus import Focus
 from tamis.store.labels import labeller_for
 from tamis.store.pages import Copy, Origin
-from tamis.workers.analysis import Analysis
 from tamis.workers.launch import Launcher, launcher_for
-from tamis.workers.messages import Result, Setup
 
 # A WARC file rounds its dates, so a capture must be this much later to be a newer one.
 SAME_MOMENT_SECONDS = 0.001
@@ -66,29 +63,6 @@ def import_paths(
     return Imported(report.run, report.stored, report.kept, known, dict(tally.skipped))
 
 
-@dataclass(frozen=True)
-class Analyst:
-    """The workers' part: from items to the copies that are stored."""
-
-    setup: Setup
-
-    def __call__(self, items: list[Item]) -> list[Copy | Item]:
-        analysis = Analysis(self.setup)
-        read = [Result(0, Outcome.ANSWERED, Response(200, i.headers, i.body)) for i in items]
-        for item, result in zip(items, read, strict=True):
-            if not item.failure:
-                analysis.add(result, item.url)
-        analysis.finish()
-        return list(map(_copy, items, read))
-
-
-def _copy(item: Item, result: Result) -> Copy | Item:
-    if not result.page:
-        return item if item.failure else item.failed(result.outcome, result.detail)
-    stored = (result.response.body, result.compressed, result.size)
-    return Copy(item.url, item.captured_at, item.headers, *stored, result.page)
-
-
 class _Import:
     def __init__(self, db: Database, tally: Tally) -> None:
         self._db, self._tally, self._focus = db, tally, Focus.load(db)
@@ -97,14 +71,10 @@ class _Import:
         self._known = 0
 
     def take(self, items: Iterable[Item], launcher: Launcher) -> Report:
-        focus, writer, report = self._focus, self._writer, self._writer.report
-        setup = Setup(
-            prior=self._labeller.prior if self._labeller else None,
-            thorough_language=bool(focus.langs),
-            form_reader=forms_in if focus.forms else None,
-        )
+        writer, report = self._writer, self._writer.report
+        analyst = Analyst.of(self._focus, self._labeller)
         with closing(writer):
-            for copies in results(launcher, Analyst(setup), self._newer(items), self._tally):
+            for copies in results(launcher, analyst, self._newer(items), self._tally):
                 self._store(copies)
                 if writer.is_commit_due:
                     self._count()

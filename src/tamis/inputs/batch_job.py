@@ -99,7 +99,7 @@ def results(
     tally: Tally,
 ) -> Iterator[list[R]]:
     """`mapper` gives a result or a failed item for each item. It must pickle, for the workers."""
-    for batch in mapped(launcher, mapper, items, _weight):
+    for batch in mapped(launcher, mapper, items, weight_of):
         for failed in (each for each in batch if isinstance(each, Item)):
             tally.skip(failed)
         if good := [each for each in batch if not isinstance(each, Item)]:
@@ -116,6 +116,6 @@ def rough_count(paths: Sequence[Path]) -> int:
     )
 
 
-def _weight(item: Item) -> int:
+def weight_of(item: Item) -> int:
     """A batch ends with a PDF or an office file, as several could outlast the pool's patience."""
     return BATCH_BYTES if may_take_seconds(item.body, item.headers) else len(item.body)

@@ -3,14 +3,16 @@
 import difflib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from sqlite3 import Row
 
 from tamis.compression import texts_of
+from tamis.net.content_encoding import UnreadableError
 from tamis.store import database
-from tamis.store.database import Database
-from tamis.store.reader import body_of, page_at
+from tamis.store.reader import Body, body_of, page_at
 from tamis.times import When, iso, moment
 
 _SENTENCE_END = re.compile(r"(?<=[.!?؟]) +|(?<=[。！？])|\n")
@@ -50,22 +52,30 @@ def diff(folder: Path, url: str) -> str:
         versions = db.execute(sql, (page["id"],)).fetchall()[::-1]
         if len(versions) < 2:
             return ""
-        old_links, new_links = (_links(db, each["id"], page["url"]) for each in versions)
-    old = _lines(versions[0], old_links - new_links)
-    new = _lines(versions[1], new_links - old_links)
+        bodies = [body_of(db, each["id"]) for each in versions]
+    (old_text, old_links), (new_text, new_links) = map(
+        partial(_read, page["url"]), versions, bodies
+    )
+    old = _lines(versions[0]["title"], old_text, old_links - new_links)
+    new = _lines(versions[1]["title"], new_text, new_links - old_links)
     before, after = (iso(each["fetched_at"]) for each in versions)
     return "\n".join(difflib.unified_diff(old, new, before, after, lineterm=""))
 
 
-def _lines(version: Row, links: set[str]) -> list[str]:
+def _lines(title: str, text: str, links: set[str]) -> list[str]:
     """A sentence to a line, so that one word stands out in a long paragraph."""
-    sentences = filter(None, _SENTENCE_END.split(texts_of(version["texts"])[0]))
-    return [version["title"], *sentences, *(f"link: {link}" for link in sorted(links))]
+    sentences = filter(None, _SENTENCE_END.split(text))
+    return [title, *sentences, *(f"link: {link}" for link in sorted(links))]
 
 
-def _links(db: Database, version: int, url: str) -> set[str]:
+def _read(url: str, version: Row, body: Body | None) -> tuple[str, set[str]]:
+    """A version's text and links, read anew: the stored texts may have lost different furniture."""
+    # Listing changes needs no parser, so only a diff imports one.
     from tamis.content.formats import read
     from tamis.content.links import Links
 
-    body = body_of(db, version)
-    return set(Links(read(body.decoded(), url, body.headers).links).urls) if body else set()
+    with suppress(UnreadableError):
+        if body:
+            document = read(body.decoded(), url, body.headers)
+            return document.text, set(Links(document.links).urls)
+    return texts_of(version["texts"])[0], set()

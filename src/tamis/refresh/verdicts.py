@@ -33,9 +33,9 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 STORED = """
     SELECT p.id, p.url, p.site, p.depth, p.parent, p.outcome, p.flaw, p.version, p.checked_at,
-        p.misses, v.headers, v.digest, v.fetched_at, v.conditional, l.links, l.nofollow, f.sketch
+        p.misses, v.headers, v.digest, v.fetched_at, v.conditional, l.links, l.nofollow, v.sketch
     FROM pages p JOIN versions v ON v.id = p.version JOIN links l ON l.page = p.id
-    JOIN features f ON f.page = p.id WHERE p.id = ?
+    WHERE p.id = ?
 """
 _OTHER_WITH_TEXT = """
     SELECT 1 FROM bands b JOIN pages p ON p.id = b.page JOIN versions v ON v.id = p.version
@@ -132,7 +132,7 @@ class Judge:
         if page := result.page:
             return page.is_notice or fingerprint_of(old).is_related(page.fingerprint)
         sql = "SELECT 1 FROM pages WHERE key = ? AND version AND flaw IS NOT ?"
-        return bool(self._db.one(sql, key_of(result.detail), Flaw.LOGIN))
+        return bool(self._db.one(sql, key_of(result.detail), Flaw.BARRIER))
 
     def _stands_in(self, old: Row, page: Page) -> bool:
         """A soft 404: a notice, a blank, or another stored page in this one's place."""

@@ -35,7 +35,8 @@ COUNTED_PARENTS = 50
 _FLAWS: dict[str, str] = {
     Flaw.NOINDEX: "it is marked noindex",
     Flaw.SOFT_404: "it is a soft 404: a notice that there is no such page",
-    Flaw.LOGIN: "it is a login form, and says nothing else",
+    Flaw.BARRIER: "it is a login form, a challenge or a consent page, and says nothing else",
+    Flaw.EMPTY: "it has no text: it may be a scan, a frameset, or empty without --render",
     Flaw.FORWARDS: "it only forwards to another address",
     Flaw.PRUNED: "it was pruned, so its body is no longer stored",
 }

@@ -31,6 +31,7 @@ from tamis.text.words import stemming_language
 FEEDBACK_PAGES, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 5, 12, 0.35
 FEEDBACK_CHARACTERS = 2000
 FACET_VALUES = 12
+INDEX_WEIGHT = 0.35
 
 _PAGE = """
     SELECT p.url, p.site, p.topic, p.lang, v.title, v.description, c.texts,
@@ -108,11 +109,20 @@ def _search(
         query = Query.boolean_query(
             [*clauses, (Occur.Should, _feedback(db, searcher, matching, parsed.size))]
         )
-    ranked = _top(searcher, query, limit, offset)
+    ranked = _top(searcher, _stories_first(searcher, query), limit, offset)
     results = Results([hit for page, score in ranked if (hit := _hit(db, parsed, page, score))])
     if facets:
         results.total, results.facets = _count(searcher, matching)
     return results
+
+
+def _stories_first(searcher: Searcher, query: Query) -> Query:
+    """An index page quotes its stories, and often outscores them by its many titles."""
+    is_index = Query.term_query(schema(), "is_index", True, "basic")
+    if not searcher.doc_freq("is_index", True):
+        return query
+    story = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, is_index)])
+    return Query.disjunction_max_query([story, Query.boost_query(query, INDEX_WEIGHT)])
 
 
 def _top(searcher: Searcher, query: Query, limit: int, offset: int = 0) -> list[tuple[int, float]]:

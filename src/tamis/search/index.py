@@ -12,7 +12,7 @@ from tamis.store.database import Database, cache_of, is_writable
 from tamis.text.words import ChunkCache, chunks, tokens
 
 FOLDER, LOCK = "index", "index.lock"
-LAYOUT = 1  # Raised when the fields or the analysis change, which makes the index start over.
+LAYOUT = 2  # Raised when the fields or the analysis change, which makes the index start over.
 TEXT_FIELDS = ("title", "text", "aside")
 FACETS = ("topic", "lang", "site")
 
@@ -54,6 +54,7 @@ def latest(db: Database) -> int:
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("id", indexed=True, fast=True)
+    builder.add_boolean_field("is_index", indexed=True)
     for name in TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace")
     for name in FACETS:

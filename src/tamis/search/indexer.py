@@ -34,7 +34,7 @@ CELL = 8
 
 _CHANGES = """
     SELECT l.seq, p.id, p.kept, p.url, p.topic, p.lang, p.site, v.title, v.description, v.keywords,
-        CASE WHEN p.kept THEN c.texts END AS texts
+        v.is_index, CASE WHEN p.kept THEN c.texts END AS texts
     FROM index_log l JOIN pages p ON p.id = l.page LEFT JOIN versions v ON v.id = p.version
     LEFT JOIN contents c ON c.version = p.version
     WHERE l.seq <= ? AND l.seq > max(?, ?)
@@ -110,6 +110,8 @@ def _documents(rows: list[Row], state: State) -> list[tantivy.Document]:
         for row in group:
             documents.append(document := tantivy.Document())
             document.add_integer("id", row["id"])
+            if row["is_index"]:
+                document.add_boolean("is_index", True)
             for name in TEXT_FIELDS:
                 document.add_text(name, next(texts))
             for name in FACETS:

@@ -1,4 +1,4 @@
-"""Writes that concern stored bodies: dropping them, and saving the forms read from them."""
+"""Writes that concern stored bodies: dropping them, and saving what is read from them later."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,6 +20,7 @@ def drop_bodies(db: Database, pages: Sequence[int]) -> None:
     for start in range(0, len(pages) or 1, PAGES_A_COMMIT):
         some = (as_json(pages[start : start + PAGES_A_COMMIT]),)
         db.execute(f"DELETE FROM {_BODIES}", some)
+        db.execute(f"DELETE FROM outlines WHERE page IN {_PAGES}", some)
         db.execute(
             f"UPDATE pages SET flaw = 'pruned', duplicate_of = NULL WHERE id IN {_PAGES}", some
         )
@@ -29,3 +30,41 @@ def drop_bodies(db: Database, pages: Sequence[int]) -> None:
 def save_forms(db: Database, forms: Mapping[int, str]) -> None:
     """`forms` gives the JSON of each version's forms."""
     db.executemany("INSERT OR IGNORE INTO forms VALUES (?, ?)", forms.items())
+
+
+def log_for_index(db: Database, pages: Sequence[int]) -> None:
+    """The triggers see a new version or label, but not a new text for the same version."""
+    kept = f"SELECT id FROM pages WHERE kept AND id IN {_PAGES}"
+    db.execute(f"INSERT OR REPLACE INTO index_log (page) {kept}", (as_json(pages),))
+
+
+def save_texts(db: Database, pages: Sequence[tuple[int, bytes, bytes, bytes]]) -> None:
+    """Each page is its id, with the packed texts, the bag and the evidence that it now has."""
+    db.executemany(
+        "UPDATE contents SET texts = ? WHERE version = (SELECT version FROM pages WHERE id = ?)",
+        [(texts, page) for page, texts, _, _ in pages],
+    )
+    rows = [(bag, evidence, page) for page, _, bag, evidence in pages]
+    db.executemany("UPDATE features SET bag = ?, evidence = ? WHERE page = ?", rows)
+    log_for_index(db, [page for page, *_ in pages])
+
+
+def expire_labels(db: Database, pages: Sequence[int]) -> None:
+    """They stand until the next relabelling."""
+    db.execute(f"UPDATE pages SET model = NULL WHERE id IN {_PAGES}", (as_json(pages),))
+
+
+def save_furniture(db: Database, host: str, packed: bytes) -> None:
+    """Every page of the host must have been revised by it."""
+    db.execute("INSERT OR REPLACE INTO furniture VALUES (?, ?)", (host, packed))
+    db.execute("UPDATE outlines SET is_revised = 1 WHERE host = ? AND NOT is_revised", (host,))
+
+
+def begin_rereading(db: Database, reader: int) -> None:
+    """Duplicates are found anew, among the pages that the new reader has read."""
+    if not db.one("SELECT 1 FROM versions WHERE reader = ?", reader):
+        db.execute("DELETE FROM bands")
+
+
+def mark_as_read(db: Database, version: int, reader: int) -> None:
+    db.execute("UPDATE versions SET reader = ? WHERE id = ?", (reader, version))

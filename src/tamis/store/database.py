@@ -13,6 +13,7 @@ import orjson
 from xxhash import xxh3_64_hexdigest
 
 from tamis.cache import writable_cache
+from tamis.content import READER
 from tamis.errors import TamisError
 
 FILE = "collection.sqlite"
@@ -158,6 +159,9 @@ def writing(folder: Path, create: bool = False, wait: float = 1) -> Iterator[Dat
                 f"BEGIN; {script}\nPRAGMA application_id = {APPLICATION_ID};"
                 f"PRAGMA user_version = {number + 1}; COMMIT;"
             )
+        if version == 0:
+            db.save_setting("reader", READER)
+            db.commit()
         yield db
         db.commit()
 

@@ -9,11 +9,13 @@ from urllib.parse import unquote_plus
 
 from tamis.compression import texts_of
 from tamis.content.fingerprints import Bands, resemblance
+from tamis.content.furniture import revised
 from tamis.content.links import Links
 from tamis.content.page import Page
-from tamis.net.urls import key_of, site_of
+from tamis.net.urls import host_of, key_of, site_of
 from tamis.outcomes import Flaw
 from tamis.store.database import Database
+from tamis.store.reader import furniture_at
 from tamis.text.volatile import steady
 from tamis.text.words import chunks
 
@@ -25,12 +27,15 @@ NOTE_WORDS = 3  # What a page may add to its canonical one, such as "Redirected 
 STRAY_ANCHOR_WORDS = 8
 
 _PAGE = """
-    SELECT p.id, p.url, p.version, p.checked_at, v.title, v.canonical, v.digest, f.sketch
-    FROM pages p JOIN versions v ON v.id = p.version JOIN features f ON f.page = p.id
+    SELECT p.id, p.url, p.version, p.checked_at, v.title, v.canonical, v.digest, v.sketch
+    FROM pages p JOIN versions v ON v.id = p.version
     WHERE p.id = ? AND p.flaw IS NULL AND p.outcome = 'stored'
 """
 _FORMER = "SELECT duplicate_of FROM pages WHERE id = ?"
-_WORDS = "SELECT texts, links FROM contents, links WHERE version = ? AND page = ?"
+_WORDS = """
+    SELECT texts, links, blocks, is_revised FROM contents, links LEFT JOIN outlines USING (page)
+    WHERE version = ? AND page = ?
+"""
 _RIVALS = """
     SELECT * FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
     UNION ALL SELECT * FROM bands WHERE band = ? UNION ALL SELECT * FROM bands WHERE band = ?
@@ -114,8 +119,14 @@ class Duplicates:
             self._enter(heir, bands.hint, bands.keys)
 
     def _wording(self, row: Row) -> Wording:
-        texts, links = self._db.execute(_WORDS, (row["version"], row["id"])).fetchone()
-        return Wording(row["url"], row["canonical"], row["title"], *texts_of(texts), links)
+        """As the page was read alone, since that is how a new page comes."""
+        packed, links, blocks, is_revised = self._db.execute(
+            _WORDS, (row["version"], row["id"])
+        ).fetchone()
+        texts = texts_of(packed)
+        if is_revised:
+            texts = revised(*texts, blocks, None, furniture_at(self._db, host_of(row["url"])))
+        return Wording(row["url"], row["canonical"], row["title"], *texts, links)
 
     def _enter(self, page_id: int, hint: int, keys: list[int]) -> None:
         rows = [(key, page_id, hint) for key in keys]

@@ -17,3 +17,48 @@ ALTER TABLE sites DROP COLUMN barren;
 
 -- Format 1 may hold a wall's answer as robots.txt.
 DELETE FROM robots;
+
+-- reader: the version of the code that read the body. digest and sketch are of the page read alone,
+-- whatever furniture has since been taken out of its text, so that a new fetch compares with them.
+ALTER TABLE versions ADD COLUMN reader INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE versions ADD COLUMN sketch BLOB NOT NULL DEFAULT x'';
+UPDATE versions SET sketch = f.sketch
+FROM pages p JOIN features f ON f.page = p.id WHERE p.version = versions.id;
+ALTER TABLE features DROP COLUMN sketch;
+ALTER TABLE versions ADD COLUMN date TEXT;
+ALTER TABLE versions ADD COLUMN author TEXT;
+ALTER TABLE versions ADD COLUMN lang_share REAL;
+ALTER TABLE versions ADD COLUMN is_index INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE versions ADD COLUMN opt_out INTEGER NOT NULL DEFAULT 0;
+-- meta: zstd of a JSON object.
+ALTER TABLE contents ADD COLUMN meta BLOB;
+
+-- The text blocks of each page's current version, and what each host's pages have in common.
+-- is_revised: whether the page's stored text has been corrected by its host's furniture.
+CREATE TABLE outlines (
+    page INTEGER PRIMARY KEY,
+    host TEXT NOT NULL,
+    digest INTEGER NOT NULL,
+    is_revised INTEGER NOT NULL,
+    blocks BLOB NOT NULL
+);
+CREATE INDEX outlines_by_host ON outlines (host, digest);
+CREATE INDEX outlines_to_revise ON outlines (host) WHERE NOT is_revised;
+CREATE TABLE furniture (host TEXT PRIMARY KEY, furniture BLOB NOT NULL);
+
+-- A page's language can now change without a new version.
+DROP TRIGGER tally_changed_page;
+CREATE TRIGGER tally_changed_page AFTER UPDATE ON pages
+WHEN (new.verdict, new.topic, new.lang, new.version)
+    IS NOT (old.verdict, old.topic, old.lang, old.version) BEGIN
+    INSERT INTO tallies VALUES (old.stretch, old.outcome, old.verdict, coalesce(old.topic, ''),
+        coalesce(old.lang, ''), -1, -coalesce((SELECT size FROM versions WHERE id = old.version), 0))
+    ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
+    INSERT INTO site_tallies SELECT old.site, -1 WHERE old.kept
+    ON CONFLICT DO UPDATE SET kept = kept + excluded.kept;
+    INSERT INTO tallies VALUES (new.stretch, new.outcome, new.verdict, coalesce(new.topic, ''),
+        coalesce(new.lang, ''), 1, coalesce((SELECT size FROM versions WHERE id = new.version), 0))
+    ON CONFLICT DO UPDATE SET pages = pages + excluded.pages, bytes = bytes + excluded.bytes;
+    INSERT INTO site_tallies SELECT new.site, 1 WHERE new.kept
+    ON CONFLICT DO UPDATE SET kept = kept + excluded.kept;
+END;

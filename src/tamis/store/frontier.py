@@ -22,7 +22,7 @@ _CHAIN = """
     ) SELECT key, outcome, flaw FROM chain
 """
 _FRUITFUL = (Outcome.STORED, Outcome.LISTING)
-_PLACEHOLDERS = (Flaw.NOINDEX, Flaw.SOFT_404, Flaw.LOGIN)
+_PLACEHOLDERS = (Flaw.NOINDEX, Flaw.SOFT_404, Flaw.BARRIER, Flaw.EMPTY)
 
 
 def add_to_backlog(db: Database, page: int, priority: float, is_barren: bool) -> None:

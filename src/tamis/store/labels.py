@@ -10,6 +10,7 @@ from tamis.arrays import Floats
 from tamis.compression import texts_of
 from tamis.content.page import Page
 from tamis.net.urls import key_of
+from tamis.store.bodies import expire_labels
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
 from tamis.store.method import KEYWORDS, LEARNED, Method
@@ -148,6 +149,10 @@ class Labeller:
         for rows in self._db.chunks(f"{select} WHERE model IS NOT ? AND p.id > ?", self.version):
             self._judge_stored(rows, [row["evidence"] for row in rows])
 
+    def expire(self, pages: Sequence[int]) -> None:
+        """These pages' texts have been revised, so `relabel` must judge them again."""
+        expire_labels(self._db, pages)
+
     def _judge_stored(self, rows: list[Row], evidence: list[bytes]) -> None:
         keys = [row["key"] for row in rows]
         save_labels(self._db, self.judge(keys, evidence, [row["bag"] for row in rows])[0], keys)
@@ -231,6 +236,9 @@ class ProvisionalLabeller(Labeller):
         """
         for rows in self._db.chunks(sql, self.version, self._method.exhaustive):
             self._judge_stored(rows, self._weigh(rows))
+
+    def expire(self, pages: Sequence[int]) -> None:
+        """Their labels stand until the word model is back, which judges every page again."""
 
 
 class KeywordLabeller(Labeller):

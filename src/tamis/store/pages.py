@@ -1,12 +1,15 @@
 """Writing pages. A page, its links and its done mark go in one transaction of the run."""
 
 from dataclasses import dataclass
+from sqlite3 import Row
 from typing import NamedTuple
 
+from tamis.content import READER
 from tamis.content.page import Page
 from tamis.net.robots import CACHE_SECONDS
-from tamis.net.urls import key_of, site_of
-from tamis.outcomes import DEFERRED, Outcome
+from tamis.net.urls import host_of, key_of, site_of
+from tamis.outcomes import DEFERRED, Flaw, Outcome
+from tamis.store.bodies import log_for_index
 from tamis.store.database import Database, as_json
 from tamis.store.duplicates import Duplicates
 
@@ -44,12 +47,17 @@ class Copy:
     is_conditional: bool = True
 
 
+_NO_PAGE = (Flaw.SOFT_404, Flaw.BARRIER, Flaw.FORWARDS)
 _IDS = "SELECT (SELECT id FROM pages WHERE key = ?), (SELECT max(id) FROM pages)"
-_VERSION = """
-    INSERT INTO versions (page, fetched_at, since, title, meta_title, description, keywords,
-        canonical, digest, size, form_count, headers, compressed, conditional)
-    VALUES (?1, ?2, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+_READ = """
+    title, meta_title, description, keywords, canonical, digest, sketch, form_count, date, author,
+    lang_share, is_index, opt_out, reader
 """
+_VERSION = f"""
+    INSERT INTO versions (page, fetched_at, since, size, headers, compressed, conditional, {_READ})
+    VALUES (?1, ?2, ?2{", ?" * 18})
+"""
+_REREAD = f"UPDATE versions SET ({_READ}) = (?{', ?' * 13}) WHERE id = ?"
 _WITHDRAW = """
     UPDATE pages SET (outcome, version, lang, flaw, duplicate_of, topic, score, scores, model)
         = (?, NULL, NULL, NULL, NULL, NULL, NULL, '{}', NULL)
@@ -104,27 +112,40 @@ class PageWriter:
         original = (
             None if page.flaw else self.duplicates.place(page_id, copy.url, page, fresh_since)
         )
-        version = db.execute(
-            _VERSION,
-            (
-                *(page_id, copy.fetched_at, page.title, page.meta_title, page.description),
-                *(page.keywords, page.canonical, page.digest, copy.size, page.form_count),
-                *(as_json(copy.headers), copy.compressed, copy.is_conditional),
-            ),
-        ).lastrowid
-        db.execute("INSERT INTO contents VALUES (?, ?, ?)", (version, page.texts, copy.body))
+        fetch = (copy.fetched_at, copy.size, as_json(copy.headers), copy.compressed)
+        values = (page_id, *fetch, copy.is_conditional, *_read_from(page))
+        version = db.execute(_VERSION, values).lastrowid
+        contents = (version, page.texts, copy.body, page.facts.meta)
+        db.execute("INSERT INTO contents VALUES (?, ?, ?, ?)", contents)
         state = (copy.fetched_at, version, page.lang, in_language, page.flaw, original)
         db.execute(
             _STORE, (page_id, key, copy.url, site_of(copy.url), self.run, *origin, *state, *label)
         )
-        db.execute(
-            "INSERT OR REPLACE INTO features VALUES (?, ?, ?)",
-            (page_id, page.evidence, page.bag),
-        )
-        if page.forms is not None:
-            db.execute("INSERT INTO forms VALUES (?, ?)", (version, as_json(page.forms)))
-        self.save_links(page_id, page.links, page.nofollow)
+        self._save_derived(page_id, version, copy.url, page)
         return page_id
+
+    def rewrite(self, stored: Row, page: Page, in_language: bool) -> None:
+        """Put what a newer reader makes of a version's body in the place of the old reading.
+
+        `stored` has the page's `id`, `url` and `outcome`, the `version`, the `current` one, and its
+        `opt_out`, which may have come from robots.txt.
+        """
+        db, page_id, version = self._db, stored["id"], stored["version"]
+        page.facts = page.facts._replace(opt_out=page.facts.opt_out or bool(stored["opt_out"]))
+        db.execute(_REREAD, (*_read_from(page), version))
+        sql = "UPDATE contents SET texts = ?, meta = ? WHERE version = ?"
+        db.execute(sql, (page.texts, page.facts.meta, version))
+        db.execute("DELETE FROM forms WHERE version = ?", (version,))
+        if version != stored["current"]:
+            return
+        is_placed = not page.flaw and stored["outcome"] == Outcome.STORED
+        original = self.duplicates.place(page_id, stored["url"], page) if is_placed else None
+        db.execute(
+            "UPDATE pages SET (lang, in_language, flaw, duplicate_of) = (?, ?, ?, ?) WHERE id = ?",
+            (page.lang, in_language, page.flaw, original, page_id),
+        )
+        self._save_derived(page_id, version, stored["url"], page)
+        log_for_index(db, [page_id])
 
     def supersede(self, page_id: int, old_version: int) -> None:
         """Drop a version that the page's current one says the same as, and take over its date."""
@@ -143,7 +164,7 @@ class PageWriter:
         if len(versions) > 1:
             return
         db.execute(_WITHDRAW, (Outcome.WALL, page_id))
-        for table in ("features", "links", "backlog", "checks"):
+        for table in ("features", "outlines", "links", "backlog", "checks"):
             db.execute(f"DELETE FROM {table} WHERE page = ?", (page_id,))
         for (version,) in versions:
             self._delete_version(version)
@@ -154,6 +175,22 @@ class PageWriter:
             "INSERT OR REPLACE INTO links VALUES (?, ?, ?)", (page_id, nofollow, links)
         )
 
+    def _save_derived(self, page_id: int, version: int | None, url: str, page: Page) -> None:
+        db = self._db
+        db.execute(
+            "INSERT OR REPLACE INTO features VALUES (?, ?, ?)", (page_id, page.evidence, page.bag)
+        )
+        outline = (
+            page_id,
+            host_of(url),
+            page.digest,
+            b"" if page.flaw in _NO_PAGE else page.blocks,
+        )
+        db.execute("INSERT OR REPLACE INTO outlines VALUES (?, ?, ?, 0, ?)", outline)
+        if page.forms is not None:
+            db.execute("INSERT INTO forms VALUES (?, ?)", (version, as_json(page.forms)))
+        self.save_links(page_id, page.links, page.nofollow)
+
     def _delete_version(self, version: int) -> None:
         self._db.execute("DELETE FROM versions WHERE id = ?", (version,))
         for table in ("contents", "forms", "past_labels"):
@@ -163,3 +200,9 @@ class PageWriter:
         """The id of an address, or else the next free one, and whether it was known."""
         known, last = self._db.execute(_IDS, (key,)).fetchone()
         return known or (last or 0) + 1, bool(known)
+
+
+def _read_from(page: Page) -> tuple[object, ...]:
+    """The values of `_READ`."""
+    described = (page.title, page.meta_title, page.description, page.keywords, page.canonical)
+    return *described, page.digest, page.sketch, page.form_count, *page.facts[:-1], READER

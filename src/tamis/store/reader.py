@@ -1,10 +1,12 @@
 """Reading stored pages, a chunk at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from sqlite3 import Row
+from typing import TYPE_CHECKING, Any
 
 import orjson
+from xxhash import xxh3_128_hexdigest
 
 from tamis.compression import decompress, texts_of
 from tamis.errors import TamisError
@@ -12,6 +14,9 @@ from tamis.net.urls import key_of, normalize
 from tamis.store.database import Database
 from tamis.store.filters import Filters
 from tamis.times import iso
+
+if TYPE_CHECKING:
+    from tamis.content.furniture import Furniture
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,13 @@ class StoredPage:
     keywords: str
     kept: bool
     state: str = "done"
+    date: str | None = None
+    author: str | None = None
+    digest: str = ""
+    meta: dict[str, Any] = field(default_factory=dict)
+    lang_share: float | None = None
+    is_index: bool = False
+    opt_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,8 @@ class Body:
 
 _COLUMNS = """
     p.id, v.id AS version, p.url, p.site, p.run, p.depth, p.lang, p.topic, p.score, p.scores,
-    p.outcome, p.flaw, v.title, v.meta_title, v.description, v.keywords, v.fetched_at, c.texts
+    p.outcome, p.flaw, v.title, v.meta_title, v.description, v.keywords, v.fetched_at, c.texts,
+    v.date, v.author, v.lang_share, v.is_index, v.opt_out, c.meta
 """
 _THEN = ", ".join(
     f"iif(l.version, l.{name}, p.{name}) AS {name}" for name in ("lang", "topic", "score", "scores")
@@ -87,9 +100,15 @@ def page_rows(
 
 def stored_page(row: Row) -> StoredPage:
     same = ("url", "title", "description", "lang", "topic", "score", "depth", "site", "run")
+    text = texts_of(row["texts"])[0]
     return StoredPage(
-        **{name: row[name] for name in (*same, "meta_title", "keywords")},
-        text=texts_of(row["texts"])[0],
+        **{name: row[name] for name in (*same, "meta_title", "keywords", "date", "author")},
+        text=text,
+        digest=xxh3_128_hexdigest(text.encode()),
+        meta=orjson.loads(decompress(row["meta"])) if row["meta"] else {},
+        lang_share=row["lang_share"],
+        is_index=bool(row["is_index"]),
+        opt_out=bool(row["opt_out"]),
         scores=orjson.loads(row["scores"]),
         fetched_at=iso(row["fetched_at"]),
         kept=bool(row["kept"]),
@@ -129,3 +148,9 @@ def body_of(db: Database, version: int) -> Body | None:
     return Body(
         orjson.loads(row["headers"]), decompress(row["body"]) if row["compressed"] else row["body"]
     )
+
+
+def furniture_at(db: Database, host: str) -> "Furniture":
+    from tamis.content.furniture import Furniture  # It needs NumPy, which a plain export does not.
+
+    return Furniture.unpack(db.one("SELECT furniture FROM furniture WHERE host = ?", host) or b"")

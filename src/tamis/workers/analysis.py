@@ -5,7 +5,7 @@ from tamis.content.document import Document
 from tamis.content.formats import read
 from tamis.content.links import LinkCollector, Links, Role
 from tamis.content.page import Page, add_terms, digest
-from tamis.content.placeholders import Barrier, barrier_of
+from tamis.content.placeholders import barrier_of
 from tamis.net import sitemaps
 from tamis.net.content_encoding import (
     GZIP_MAGIC,
@@ -76,8 +76,8 @@ class Analysis:
         )
         page = digest(document, url, self._setup.thorough_language)
         page.barrier = barrier_of(document, len(Links(page.links)), body, headers)
-        if page.barrier is Barrier.LOGIN:
-            page.flaw = Flaw.LOGIN
+        if page.barrier:
+            page.flaw = Flaw.BARRIER
         if self._setup.form_reader and page.form_count:
             page.forms = self._setup.form_reader(body, url, headers)
         self._pages.append(page)

@@ -30,8 +30,7 @@ GROWTH = 4  # Of that number, each time that a probe has found no wall.
 GATES_A_SITE = 50
 
 _CONTROLS = """
-    SELECT p.url, v.digest, f.sketch FROM pages p JOIN versions v ON v.id = p.version
-    JOIN features f ON f.page = p.id
+    SELECT p.url, v.digest, v.sketch FROM pages p JOIN versions v ON v.id = p.version
     WHERE p.site = ? AND p.outcome = 'stored' AND p.flaw IS NULL ORDER BY p.depth, p.id LIMIT 40
 """
 
