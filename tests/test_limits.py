@@ -44,6 +44,8 @@ CONSTANTS = {
     "A round, after which Chromium is killed": "workers.browser.RENDER_SECONDS",
     "Waiting for it to settle": "workers.browser.SETTLING_SECONDS",
     "A file of seeds, topics or labels": "inputs.tables.LARGEST_FILE",
+    "Screens that it is scrolled": "workers.browser.MOST_SCREENS",
+    "Time to scroll it": "workers.browser.SCROLLING_SECONDS",
     "Topics": "topics.topic.MOST_TOPICS",
     "Keywords of a topic": "topics.topic.MOST_KEYWORDS",
     "Pages that a crawl's model trains on": "store.labels.CRAWL_SAMPLE",

@@ -34,7 +34,7 @@ _WORKERS_HELP = next(option.help for name, option, _ in declared(WorkOptions) if
 @click.option("--all", is_flag=True, help="Every stored page, not only the kept ones.")
 @filters("topic", "lang", "site", "min_score")
 @click.option("--as-of", metavar="WHEN", help="The pages as they were: a date, or an age like 7d.")
-@click.option("--clean", is_flag=True, help="Better text, with author and date. It is slower.")
+@click.option("--clean", is_flag=True, help="Text, author and date from trafilatura. It is slower.")
 @click.option("--markdown", is_flag=True, help="Give the text as Markdown.")
 @click.option("--datasheet", is_flag=True, help="Write seeds, settings and counts beside the file.")
 @click.option("--pending", is_flag=True, help="The queued addresses, instead of the pages.")
