@@ -16,6 +16,7 @@ from tamis.store.focus import Focus
 from tamis.store.method import KEYWORDS, LEARNED, Method
 from tamis.store.pages import Label
 from tamis.text.terms import Bag, packed_bag
+from tamis.topics.context import WINDOW, Context
 from tamis.topics.embeddings import DEFAULT_MODEL, NO_MODEL, Embeddings, load_embeddings
 from tamis.topics.keywords import Keywords, best_topic
 from tamis.topics.learner import FEWEST_PAGES, learn
@@ -27,8 +28,13 @@ FULL_SAMPLE = 6000
 UNREAD_SHARE = 0.25
 
 _FEATURES = """
-    SELECT p.id, p.key, p.topic, p.model, f.evidence, {bag} AS bag
+    SELECT p.id, p.key, url, site, parent, flaw, topic, scores, model, evidence, bag
     FROM pages p JOIN features f ON f.page = p.id
+"""
+_WINDOW = f"{_FEATURES} WHERE p.id > ?1 - {WINDOW} AND p.id <= ?1 ORDER BY p.id"
+_STALE = f"""
+    SELECT min(id) FROM pages p WHERE model IS NOT ?
+    AND EXISTS (SELECT 1 FROM features WHERE page = p.id) GROUP BY id / {WINDOW}
 """
 _TEXTS = """
     SELECT p.id, p.key, v.title, c.texts, p.lang FROM pages p
@@ -102,25 +108,31 @@ class Labeller:
         self.relabel()
 
     def label(self, keys: Sequence[int], pages: Sequence[Page]) -> tuple[list[Label], Floats]:
-        """The label of each page, and its chance of each topic. A person's label always stands."""
-        return self.judge(keys, [page.evidence for page in pages], [page.bag for page in pages])
+        """Each page's label and chances by its own words, until `relabel` adds its context."""
+        odds = self._odds([page.evidence for page in pages], [page.bag for page in pages])
+        return self._labels(keys, odds, f"{self.version}, out of context")
 
-    def judge(
-        self, keys: Sequence[int], evidence: Sequence[bytes], bags: Sequence[bytes]
-    ) -> tuple[list[Label], Floats]:
-        """What the trained model makes of pages that are reduced to their features."""
+    def context_of(self, page: int) -> Context:
+        """The pages that are judged together with this one, since they were fetched near it."""
+        last = min(page - page % WINDOW + WINDOW - 1, self._last_page())
+        rows = self._db.execute(_WINDOW, (last,)).fetchall()
+        odds = self._odds([row["evidence"] for row in rows], [row["bag"] for row in rows])
+        return Context(rows, odds, self.prior, self.taught)
+
+    def _odds(self, evidence: Sequence[bytes], bags: Sequence[bytes]) -> Floats:
         unpacked = [Bag.unpack(bag) for bag in bags] if self.model.reads_terms else []
-        chances = self.model.chances(Evidence.unpack(evidence), unpacked)
+        return self.model.odds(Evidence.unpack(evidence), unpacked)
+
+    def _labels(self, keys: Sequence[int], odds: Floats, model: str) -> tuple[list[Label], Floats]:
+        """A person's label always stands."""
+        chances = self.model.chances_of(odds)
         topics = self.model.choose(chances).tolist()
         for row, key in enumerate(keys if self.taught else ()):
             if key in self.taught:
                 topics[row] = self.taught[key]
                 chances[row] = np.arange(chances.shape[1]) == topics[row]
-        names, version = self.prior.names, self.version
-        rounded = chances.astype(float).round(3).tolist()
-        return [
-            make_label(names, *each, version) for each in zip(topics, rounded, strict=True)
-        ], chances
+        scored = zip(topics, chances.astype(float).round(3).tolist(), strict=True)
+        return [make_label(self.prior.names, *each, model) for each in scored], chances
 
     def train_if_grown(self, growth: float) -> None:
         """Train again if the collection is `growth` times what the model has seen."""
@@ -144,18 +156,14 @@ class Labeller:
         self._db.save_setting("model state", self._state)
 
     def relabel(self) -> None:
-        """Label again each page whose label came from another version."""
-        select = _FEATURES.format(bag="f.bag" if self.model.reads_terms else "NULL")
-        for rows in self._db.chunks(f"{select} WHERE model IS NOT ? AND p.id > ?", self.version):
-            self._judge_stored(rows, [row["evidence"] for row in rows])
+        """Judge in context each window of pages that has a label from another version."""
+        for (page,) in self._db.execute(_STALE, (self.version,)).fetchall():
+            keys, odds = self.context_of(page).verdicts(page)
+            save_labels(self._db, self._labels(keys, odds, self.version)[0], keys)
 
     def expire(self, pages: Sequence[int]) -> None:
         """These pages' texts have been revised, so `relabel` must judge them again."""
         expire_labels(self._db, pages)
-
-    def _judge_stored(self, rows: list[Row], evidence: list[bytes]) -> None:
-        keys = [row["key"] for row in rows]
-        save_labels(self._db, self.judge(keys, evidence, [row["bag"] for row in rows])[0], keys)
 
     def _fit(
         self, rows: list[Row], packed: list[bytes], known: dict[int, int], thorough: bool
@@ -187,11 +195,11 @@ class Labeller:
         return self._db.one("SELECT max(page) FROM features") or 0
 
     def _sample(self, size: int) -> list[Row]:
-        last, select = self._last_page(), _FEATURES.format(bag="f.bag")
+        last = self._last_page()
         sampled = "p.id IN (SELECT value FROM json_each(?1)) AND flaw IS NULL AND in_language"
         return self._db.execute(
-            f"{select} WHERE {sampled} UNION ALL"
-            f" {select} WHERE p.key IN (SELECT key FROM taught) AND NOT ({sampled})",
+            f"{_FEATURES} WHERE {sampled} UNION ALL"
+            f" {_FEATURES} WHERE p.key IN (SELECT key FROM taught) AND NOT ({sampled})",
             (as_json(np.linspace(1, last, min(size, last)).round().astype(int)),),
         ).fetchall()
 
@@ -231,11 +239,13 @@ class ProvisionalLabeller(Labeller):
 
     def relabel(self) -> None:
         sql = f"""
-            {_FEATURES.format(bag="f.bag")} WHERE model IS NOT ?
+            {_FEATURES} WHERE model IS NOT ?
             AND (coalesce(model, '') NOT LIKE '{LEARNED} %' OR ? AND topic IS NULL) AND p.id > ?
         """
         for rows in self._db.chunks(sql, self.version, self._method.exhaustive):
-            self._judge_stored(rows, self._weigh(rows))
+            keys = [row["key"] for row in rows]
+            odds = self._odds(self._weigh(rows), [row["bag"] for row in rows])
+            save_labels(self._db, self._labels(keys, odds, self.version)[0], keys)
 
     def expire(self, pages: Sequence[int]) -> None:
         """Their labels stand until the word model is back, which judges every page again."""

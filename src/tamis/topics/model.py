@@ -35,7 +35,12 @@ class TopicModel:
 
     def chances(self, evidence: Evidence, bags: Sequence[Bag]) -> Floats:
         """For each page, the chance of each topic."""
-        odds = features(self.latent, evidence, bags) @ self.weights + self.trust * evidence.odds
+        return self.chances_of(self.odds(evidence, bags))
+
+    def odds(self, evidence: Evidence, bags: Sequence[Bag]) -> Floats:
+        return features(self.latent, evidence, bags) @ self.weights + self.trust * evidence.odds
+
+    def chances_of(self, odds: Floats) -> Floats:
         if not self.exhaustive:
             return sigmoid(odds)
         shares = np.exp(odds - odds.max(1, keepdims=True))
