@@ -29,7 +29,7 @@ from sklearn.neural_network import MLPClassifier
 
 from tamis.content import html
 from tamis.content.head import read_head
-from tamis.content.main_text import marks, model
+from tamis.content.main_text import model
 from tamis.content.main_text.features import BlockEvidence, name_scores
 from tamis.content.main_text.selection import outlined
 
@@ -89,10 +89,9 @@ def example_of(row):
         return None
     blocks = [words(text) for text in page.texts]
     reference = Counter(words(row["text"]))
-    # A block weighs what it would do to its page's F1, and somewhat more if it is short or its
-    # page is very long.
+    # A block weighs what it would do to its page's F1, and short ones somewhat more.
     sizes = np.array([len(block) + 2 for block in blocks])
-    weights = np.minimum(sizes / (min(reference.total(), 3000) + 200), 0.1)
+    weights = np.minimum(sizes / (reference.total() + 200), 0.1)
     site = (urlsplit(row["url"]).hostname or "").removeprefix("www.")
     labels = labels_of(blocks, row["text"])
     return Example(site, row["kind"], reference, BlockEvidence(page, claims), labels, weights)
@@ -118,7 +117,7 @@ def fit_names(examples):
     sites = defaultdict(set)
     for each in examples:
         for names in set(each.evidence.page.names):
-            for word in marks.words_of(names):
+            for word in names:
                 sites[word].add(each.site)
     common = sorted(word for word in sites if len(sites[word]) >= LEAST_SITES and len(word) > 2)
     columns = {word: column for column, word in enumerate(common)}
@@ -127,7 +126,7 @@ def fit_names(examples):
         evidence = each.evidence
         named = np.zeros((len(evidence.starts), len(common)), np.float32)
         for box, names in enumerate(evidence.page.names):
-            named[box, [columns[word] for word in marks.words_of(names) if word in columns]] = 1
+            named[box, [columns[word] for word in names if word in columns]] = 1
         places = np.arange(evidence.count)[:, None]
         holds = (evidence.starts <= places) & (places < evidence.ends)
         around = sparse.csr_array(holds * evidence.reach()) @ sparse.csr_array(named)

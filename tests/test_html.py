@@ -1,5 +1,7 @@
 """What is read from a page besides its text: links, forwarding, and the limits on its size."""
 
+import json
+
 import pytest
 
 from tamis.content import html
@@ -51,3 +53,65 @@ def test_a_page_that_would_fill_the_memory_is_refused(markup):
     with pytest.raises(UnreadableError) as refusal:
         read(markup())
     assert refusal.value.outcome is Outcome.TOO_LARGE
+
+
+def described(**item):
+    return f'<script type="application/ld+json">{json.dumps(item)}</script>'
+
+
+@pytest.mark.parametrize(
+    ("markup", "day"),
+    [
+        (
+            described(datePublished="2021-03-04T23:00:00-05:00", dateModified="2024-01-01"),
+            "2021-03-04",
+        ),
+        ('<meta property="article:published_time" content="2021-03-04T10:00Z">', "2021-03-04"),
+        ('<h1>Ash</h1><div><time datetime="2021-03-04">Thursday</time></div>', "2021-03-04"),
+        ("<h1>Ash</h1><div>Posted on March 4th, 2021</div>", "2021-03-04"),
+        ("<h1>Asche</h1><div>4. März 2021</div>", "2021-03-04"),
+        ("<h1>灰</h1><div>2021年3月4日</div>", "2021-03-04"),
+        ("<h1>Ash</h1><div>03/04/2021</div>", None),
+        ("<h1>Ash</h1><p>The list of entries will be closed on 4 March 2021.</p>", None),
+        ('<meta name="date" content="2021-02-30"><script>x = "2021-03-04"</script>', None),
+    ],
+)
+def test_the_day_of_publication(markup, day):
+    assert read(f"{markup}<p>{'Ash and clay. ' * 20}</p>").date == day
+
+
+def test_the_author():
+    graph = [{"author": [{"@id": "#a"}, "Second Desk"]}, {"@id": "#a", "name": "First Desk"}]
+    assert read(described(**{"@graph": graph})).author == "First Desk; Second Desk"
+    assert read('<meta name="author" content="By News Desk">').author == "News Desk"
+    assert read('<p>By <a rel="author" href="/desk">News Desk</a>').author == "News Desk"
+    assert read('<meta property="article:author" content="http://site.test/desk">').author is None
+
+
+def test_meta_has_json_ld_and_open_graph_within_a_bound():
+    markup = (
+        described(name="Jug", offers={"price": 4}) + '<meta property="og:type" content="product">'
+    )
+    assert read(markup).meta == {
+        "json_ld": [{"name": "Jug", "offers": {"price": 4}}],
+        "open_graph": {"og:type": "product"},
+    }
+    meta = read(described(name="Jug", reviews=[{"text": "good " * 999}] * 99) * 9).meta
+    assert meta["json_ld"][0]["name"] == "Jug" and len(json.dumps(meta)) < 20_000
+    assert read('<script type="application/ld+json">{"torn</script>').meta == {}
+
+
+@pytest.mark.parametrize(
+    ("markup", "headers", "is_reserved"),
+    [
+        ('<meta name="tdm-reservation" content="1">', {}, True),
+        ('<meta name="tdm-reservation" content="0">', {"tdm-reservation": "1"}, False),
+        ('<meta name="robots" content="index, noai">', {}, True),
+        ("", {"tdm-reservation": "1"}, True),
+        ("", {"x-robots-tag": "noai"}, True),
+        ("", {"content-signal": "search=yes, ai-train=no"}, True),
+        ("", {"content-signal": "search=yes, ai-train=yes"}, False),
+    ],
+)
+def test_a_reservation_from_data_mining(markup, headers, is_reserved):
+    assert read(f"{markup}<p>Ash", headers=headers).opt_out is is_reserved

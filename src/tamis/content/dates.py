@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import reduce
+from itertools import chain, islice
+from operator import or_
 
 from turbohtml import Element
 
@@ -10,6 +13,7 @@ from tamis.content import metadata
 from tamis.content.furniture import Grade
 from tamis.content.head import Head
 from tamis.content.main_text import marks
+from tamis.content.main_text.outline import Outline
 from tamis.content.main_text.selection import MainText
 
 YEARS = range(1970, 2100)
@@ -82,39 +86,51 @@ def day_in(text: str) -> str | None:
 
 def _statements(head: Head, body: Element, selection: MainText, url: str) -> Iterator[str]:
     works = metadata.works(head.items)
-    yield from (str(work.get("datePublished") or work.get("dateCreated")) for work in works)
-    yield from (head.tags[name] for name in _PUBLISHED if name in head.tags)
+    for work in works:
+        yield str(work.get("datePublished") or work.get("dateCreated"))
+    yield from filter(None, map(head.tags.get, _PUBLISHED))
     if not selection.is_index:
         if element := body.select_one("[itemprop~=datePublished]"):
             yield element.attr("content") or element.attr("datetime") or element.text
         yield from _datelines(selection)
     if match := _IN_ADDRESS.search(url):
         yield match[0]
-    yield from (str(work.get("dateModified")) for work in works)
-    yield from (head.tags[name] for name in _MODIFIED if name in head.tags)
+    for work in works:
+        yield str(work.get("dateModified"))
+    yield from filter(None, map(head.tags.get, _MODIFIED))
 
 
 def _datelines(selection: MainText) -> Iterator[str]:
     """Short lines near the title and the start of the text, and then any <time> in the story."""
     page, grades = selection.page, selection.grades
-    chosen = [place for place, grade in enumerate(grades) if grade >= Grade.IN]
-    if not chosen:
+    texts, least = page.texts, Grade.IN.value
+    chosen = (place for place, grade in enumerate(grades) if grade >= least)
+    if (first := next(chosen, None)) is None:
         return
-    start = next((n for n in chosen if len(page.texts[n]) > DATELINE_CHARACTERS), chosen[0])
-    title = next((n for n in range(start, -1, -1) if page.within[n] & marks.TITLE), chosen[0])
+    start = next((n for n in chain([first], chosen) if len(texts[n]) > DATELINE_CHARACTERS), first)
+    title = next((n for n in range(start, -1, -1) if page.within[n] & marks.TITLE), first)
     near = [
         *range(title + 1, min(title + AFTER, len(grades))),
         *range(start - 1, max(start - AFTER, -1), -1),
         *range(title - 1, max(title - BEFORE, -1), -1),
     ]
-    later = [n for n in range(start, min(chosen[-1] + BEFORE, len(grades))) if page.timed[n]]
-    for place in dict.fromkeys(near + later[:3]):
+    if reduce(or_, page.within) & marks.TIME:
+        end = min(max(chosen, default=start) + BEFORE, len(grades))
+        near += [n for n in range(start, end) if page.within[n] & marks.TIME][:3]
+        near.sort(key=lambda place: not page.within[place] & marks.TIME or place > start)
+    for place in near:
         if page.within[place] & (marks.NAV | marks.CODE | marks.ASIDE):
             continue
-        if page.timed[place] and (time := page.elements[page.owners[place]].select_one("time")):
+        if page.within[place] & marks.TIME and (time := _time_in(page, place)):
             yield time.attr("datetime") or time.attr("title") or ""
-        if len(text := page.texts[place]) <= DATELINE_CHARACTERS and not _is_sentence(text):
+        text = page.texts[place]
+        if len(text) <= DATELINE_CHARACTERS and _YEAR.search(text) and not _is_sentence(text):
             yield text
+
+
+def _time_in(page: Outline, place: int) -> Element | None:
+    times = islice(page.elements[page.owners[place]].iter_elements("time"), 20)
+    return next((time for time in times if time.text.strip() in page.texts[place]), None)
 
 
 def _is_sentence(text: str) -> bool:

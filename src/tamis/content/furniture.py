@@ -135,16 +135,18 @@ def _leaving(text: list[_Block]) -> list[int]:
         if not run or sum(block.length for block in run) > LONGEST_RUN:
             continue
         is_inside = before >= 0 and after < len(text)
-        heads_text = after < len(text)
+        # What stands under the next heading back: something that is cut, and something that stays.
+        has_cut, has_text = False, after < len(text)
         for block in reversed(run):
             if block.grade == Grade.HEADING:
-                if block.is_common and not heads_text:
+                if block.is_common and has_cut and not has_text:
                     leaving.append(block.place)
-                heads_text = False
+                has_cut = has_text = False
             elif block.grade == Grade.FIRM or (is_inside and block.length < LABEL_CHARACTERS):
-                heads_text = True
+                has_text = True
             else:
                 leaving.append(block.place)
+                has_cut = True
     return leaving
 
 

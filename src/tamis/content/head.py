@@ -27,6 +27,7 @@ class Head:
     pointers: list[turbohtml.Element] = field(default_factory=list)
     form_count: int = 0
     has_script: bool = False
+    has_refresh: bool = False
 
     @property
     def description(self) -> str:
@@ -59,6 +60,7 @@ def _read_meta(meta: turbohtml.Element, head: Head) -> None:
     attr = meta.attr
     if not (content := attr("content")):
         return
+    head.has_refresh = head.has_refresh or (attr("http-equiv") or "").strip().lower() == "refresh"
     for given in (attr("name"), attr("property")):
         if not given:
             continue

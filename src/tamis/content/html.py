@@ -89,7 +89,8 @@ def read_html(
     encoding = (tree.encoding or "utf-8").lower()
     links = LinkCollector(base, "utf-8" if encoding in _UNICODE else encoding)
     _read_pointers(head.pointers, document, links)
-    if (refresh := _refresh(tree, base) or _refresh_header(headers, url)) and refresh[1] != url:
+    refresh = (_refresh(tree, base) if head.has_refresh else None) or _refresh_header(headers, url)
+    if refresh and refresh[1] != url:
         links.add(refresh[1], role=Role.PART)
     if anchors == "contexts":
         document.contexts = [""] * len(links)
@@ -102,7 +103,7 @@ def read_html(
     document.text, document.aside = revised(found.text, found.aside, found.blocks, furniture)
     document.prose, document.blocks, document.is_index = found.prose, found.blocks, found.is_index
     document.date = date_of(head, body, found, url)
-    document.author = metadata.author_of(head.items, head.tags, body)
+    document.author = metadata.author_of(head.items, head.tags, None if found.is_index else body)
     if len(found.text) < EMPTY_CHARACTERS or found.is_last_resort:
         document.forwards = bool(refresh and refresh[1] != url and refresh[0] < FORWARDING_SECONDS)
         shown = len(found.aside) + found.is_last_resort * len(found.text)

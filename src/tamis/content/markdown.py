@@ -13,19 +13,26 @@ from tamis.content.head import read_head
 from tamis.content.links import ADDRESS_CHARACTERS, LinkCollector
 from tamis.content.main_text import marks, plain
 from tamis.content.main_text.markup import FORMULA
-from tamis.content.main_text.outline import LONGEST_ROW, Outline
+from tamis.content.main_text.outline import Outline
 from tamis.content.main_text.selection import select
+from tamis.net.content_encoding import UnreadableError
+from tamis.outcomes import Outcome
+from tamis.content.main_text.shapes import LONGEST_ROW
 
+MOST_LINES = 1_000_000
 ICON_PIXELS = 40
 DEEPEST_NESTING = 8
 
-_STYLE = Markdown(converters={FORMULA: lambda element, _: element.text})
 _SPACES = re.compile(r"[^\S ]")
+_FENCE = re.compile(r"[ >*\d.)-]*(```+)[^`]*")
 _LANGUAGE = re.compile(
     r"(?:\b(?:language|lang|highlight-source|highlight-text|mw-highlight-lang|highlight|src)-"
     r"|brush: ?|sourceCode )(?!lines?\b|wrap|code\b|container)([\w+#-]{1,20})"
 )
 _LANGUAGE_NAMES = {"python3": "python", "default": "python", "none": "text", "plaintext": "text"}
+_IDLE_MARKUP = (
+    ":is(h1,h2,h3,h4,h5,h6,th,b,strong) :is(b,strong),:is(i,em) :is(i,em),code :not(code,br)"
+)
 _KEPT_ATTRIBUTES = frozenset(("href", "src", "alt", "colspan", "rowspan", "start"))
 _TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption")
 _NOT_IN_CELLS = ("table", "pre", "h1", "h2", "h3", "h4", "blockquote")
@@ -35,7 +42,9 @@ _UNKNOWN_BLOCKS = frozenset("center noscript form fieldset button label legend d
 def markdown_of(tree: turbohtml.Document, url: str, furniture: Furniture | None = None) -> str:
     """This takes the tree apart."""
     links, body = LinkCollector(html.base_of(tree, url)), html.body_of(tree)
-    found = select(body, read_head(tree))
+    found = select(body, read_head(tree), with_leaves=True)
+    if found.text.count("\n") > MOST_LINES:
+        raise UnreadableError(Outcome.TOO_LARGE, f"over {MOST_LINES:,} lines")
     page, kept = found.page, [grade >= Grade.IN for grade in found.grades]
     for record in moves(found.blocks, furniture):
         kept[found.counted[record]] ^= True
@@ -49,12 +58,48 @@ def markdown_of(tree: turbohtml.Document, url: str, furniture: Furniture | None 
         if box.tag in _UNKNOWN_BLOCKS or "-" in box.tag:
             box.tag = "div"
     _make_absolute(body, links)
+    for link in body.select("a:not(:has(img))"):
+        if not link.text.strip():
+            link.unwrap()
     for table in list(body.iter_elements("table")):
         _lay_out(table)
     for pre, listing in listings.items():
         pre.replace_with(listing)
     _flatten(body)
-    return body.to_markdown(_STYLE).strip()
+    body.strip_tags(_IDLE_MARKUP)
+    return "\n".join(_tidied(body.to_markdown(_STYLE).split("\n"))).strip()
+
+
+def _tidied(lines: list[str]) -> list[str]:
+    """Outside code, any run of empty lines and line breaks is one break between paragraphs."""
+    tidy: list[str] = []
+    fence = ""
+    for line in lines:
+        if "```" in line and (match := _FENCE.fullmatch(line)):
+            fence = "" if match[1] == fence else fence or match[1]
+        elif not fence and line.strip() in ("", "\\"):
+            if tidy and tidy[-1]:
+                tidy[-1:] = [tidy[-1].rstrip(), ""]
+            continue
+        tidy.append(line)
+    return tidy
+
+
+def _emphasis(element: Element, inner: str) -> str:
+    """Always in asterisks. The renderer would write HTML wherever a strict parser might trip."""
+    if not (words := inner.strip()) or "\n" in words:
+        return inner
+    mark, text = "**" if element.tag in ("b", "strong") else "*", element.text
+    return f"{' ' * text[:1].isspace()}{mark}{words}{mark}{' ' * text[-1:].isspace()}"
+
+
+_STYLE = Markdown(
+    tables=Markdown.Tables(header="detect"),
+    converters={
+        FORMULA: lambda element, _: element.text,
+        **dict.fromkeys(("b", "strong", "i", "em"), _emphasis),
+    },
+)
 
 
 def _prune(body: Element, page: Outline, kept: list[bool]) -> None:
@@ -65,21 +110,20 @@ def _prune(body: Element, page: Outline, kept: list[bool]) -> None:
     free = plain.free_blocks(page)
     apart = {page.elements[box] for box, start in enumerate(page.starts) if box and not free[start]}
     alive: set[Node] = {body}
+    pictures: set[str] = set()
     place = -1
     for node in body.descendants:
-        if type(node) is Text and node in blocks:
-            place = blocks[node]
-            is_alive = kept[place]
+        is_alive = False
+        if type(node) is Text:
+            place = blocks.get(node, place)
+            is_alive = node in blocks and kept[place]
             node.data = _SPACES.sub(" ", node.data) if is_alive else " "
         elif type(node) is Element and node.tag in ("img", "hr"):
             before, after = kept[max(0, place - 1) : place + 1], kept[place + 1 : place + 3]
-            is_alive = (any(before) and any(after) and node.parent not in apart) or (
-                node.tag == "img" and node.parent in alive and kept[place]
-            )
-        else:
-            is_alive = False
-            if type(node) is Text:
-                node.data = " "
+            is_alive = any(before) and any(after) and node.parent not in apart
+            if node.tag == "img":
+                is_alive |= place >= 0 and node.parent in alive and kept[place]
+                is_alive = is_alive and _is_new_picture(node, pictures, page.unlinked[place])
         while is_alive and node not in alive and node.parent:
             alive.add(node)
             node = node.parent
@@ -95,6 +139,15 @@ def _prune(body: Element, page: Outline, kept: list[bool]) -> None:
                 child.replace_with(Text(" "))
 
 
+def _is_new_picture(image: Element, seen: set[str], text_before: int) -> bool:
+    """A gallery repeats its captions, and a picture with none belongs only in running text."""
+    source, caption = _source(image), (image.attr("alt") or "").strip()
+    if not source or source.startswith("data:") or (caption or source) in seen:
+        return False
+    seen.add(caption or source)
+    return bool(caption) or text_before > plain.PROSE_CHARACTERS or bool(image.closest("figure"))
+
+
 def _listing(pre: Element, code: str) -> Element:
     """A block of code, with the language that any of the usual highlighters names."""
     holders = [pre.select_one("code"), pre, *islice(pre.ancestors, 4)]
@@ -102,10 +155,10 @@ def _listing(pre: Element, code: str) -> Element:
     for holder in holders:
         if type(holder) is Element and not language:
             given = holder.attr("data-language") or holder.attr("data-lang") or ""
-            names = f"language-{given} {holder.attr('class') or ''}"[: marks.LONGEST_NAMES]
+            names = f"language-{given} {holder.attr('class') or ''}"[:500]
             language = match[1].lower() if (match := _LANGUAGE.search(names)) else ""
     named = {"class": f"language-{_LANGUAGE_NAMES.get(language, language)}"} if language else {}
-    return Element("pre", children=[Element("code", named, [Text(code.replace("\xa0", " "))])])
+    return Element("pre", children=[Element("code", named, [Text(code)])])
 
 
 def _make_absolute(body: Element, links: LinkCollector) -> None:
@@ -116,6 +169,9 @@ def _make_absolute(body: Element, links: LinkCollector) -> None:
         given = (element.attr("href") if is_link else _source(element)) if room > 0 else None
         url = links.resolve(given) if given else None
         room -= len(url or given or "")
+        if is_link and given and given[0] == "#" and not element.text.strip():
+            element.extract()  # An arrow that leads to the top of the page.
+            continue
         if not (given and url) or (given[0] == "#" and element.closest("h1,h2,h3,h4,h5,h6")):
             element.unwrap()
             continue
@@ -146,7 +202,7 @@ def _lay_out(table: Element) -> None:
         if is_grid and all(len(cell.text) < LONGEST_ROW for cell in cells):
             # Markdown has no joined cells, so such a table is written as HTML.
             for element in table.iter_elements(include_self=True):
-                for name in element.attrs.keys() - _KEPT_ATTRIBUTES:
+                for name in set(element.attrs) - _KEPT_ATTRIBUTES:
                     del element.attrs[name]
             table.strip_tags("span,font,colgroup,col")
             return

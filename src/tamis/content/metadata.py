@@ -23,9 +23,8 @@ _KINDS = {
     "list": re.compile("Collection|ItemList|SearchResults"),
 }
 _AUTHOR_TAGS = ("author", "article:author", "dc.creator", "dcterms.creator", "citation_author")
-_AUTHOR_ELEMENTS = (
-    "[itemprop=author] [itemprop=name],[itemprop=author],a[rel=author],.p-author,.author"
-)
+_AUTHOR_ELEMENTS = "[itemprop=author],a[rel=author],.p-author,.author"
+_REMARKS = 'aside,[itemprop=review],[itemprop=comment],[class*="review"],li[class*="comment"]'
 _REFUSAL = re.compile(r"ai-(?:train|input)\s*=\s*no\b", re.IGNORECASE)
 
 
@@ -54,12 +53,15 @@ def kinds_of(items: list[Item], tags: Mapping[str, str], body: Element) -> froze
     """What a page says that it is, in Open Graph, JSON-LD or microdata."""
     given = [tags.get("og:type"), *(item.get("@type") for item in items)]
     given += [element.attr("itemtype") for element in body.select("[itemtype]")[:MOST_ITEMS]]
-    types = " ".join([str(each)[:99] for each in given])
+    if not (types := " ".join([str(each)[:99] for each in given if each])):
+        return frozenset()
     return frozenset(kind for kind, pattern in _KINDS.items() if pattern.search(types))
 
 
 def works(items: list[Item]) -> list[Item]:
     """The items that may stand for the page, with stories first."""
+    if not items:
+        return []
     inner = [main for item in items if isinstance(main := item.get("mainEntity"), dict)]
     found = [item for item in items + inner if "datePublished" in item or "author" in item]
     return sorted(found, key=lambda item: not _KINDS["article"].search(str(item.get("@type"))))
@@ -67,6 +69,8 @@ def works(items: list[Item]) -> list[Item]:
 
 def story_of(items: list[Item]) -> str:
     """The page's story as its JSON-LD gives it, in HTML."""
+    if not items:
+        return ""
     bodies = [
         body
         for item in items
@@ -81,7 +85,8 @@ def story_of(items: list[Item]) -> str:
     return "".join(f"<p>{line.replace('<', '&lt;')}</p>" for line in story.splitlines())
 
 
-def author_of(items: list[Item], tags: Mapping[str, str], body: Element) -> str | None:
+def author_of(items: list[Item], tags: Mapping[str, str], body: Element | None) -> str | None:
+    """From JSON-LD, meta tags, or else a byline in the body."""
     for names in _authors(items, tags, body):
         name = " ".join(unescape(names[: 4 * LONGEST_AUTHOR]).split())
         name = re.sub(r"(?i)^by:? ", "", name)
@@ -90,7 +95,7 @@ def author_of(items: list[Item], tags: Mapping[str, str], body: Element) -> str 
     return None
 
 
-def _authors(items: list[Item], tags: Mapping[str, str], body: Element) -> Iterator[str]:
+def _authors(items: list[Item], tags: Mapping[str, str], body: Element | None) -> Iterator[str]:
     for work in works(items):
         authors = work.get("author")
         names = []
@@ -101,8 +106,8 @@ def _authors(items: list[Item], tags: Mapping[str, str], body: Element) -> Itera
             if isinstance(author, str):
                 names.append(author.strip())
         yield "; ".join(dict.fromkeys(names))
-    yield from (tags[name] for name in _AUTHOR_TAGS if name in tags)
-    if element := body.select_one(_AUTHOR_ELEMENTS):
+    yield from filter(None, map(tags.get, _AUTHOR_TAGS))
+    if body and (element := body.select_one(_AUTHOR_ELEMENTS)) and not element.closest(_REMARKS):
         element = element.select_one("[itemprop=name],.fn,a[href]:not(:has(img))") or element
         name = element.attr("content") or element.text
         if len(name.split(None, 6)) <= 6:

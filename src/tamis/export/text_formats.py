@@ -17,6 +17,8 @@ from tamis.errors import import_extra
 from tamis.net.content_encoding import UnreadableError
 from tamis.store.reader import Body, StoredPage
 
+LINES_AT_ONCE = 10_000  # A tree takes some hundred bytes for each line.
+
 
 @cache
 def trafilatura() -> ModuleType:
@@ -46,7 +48,7 @@ def in_markdown(
     page: StoredPage, body: Body | None, furniture: Furniture | None = None
 ) -> StoredPage:
     text = ""
-    with suppress(UnreadableError):  # A page that was stored under wider limits keeps its text.
+    with suppress(UnreadableError):  # Past the reader's limits, the stored text will do.
         if tree := _tree(body):
             text = markdown_of(tree, page.url, furniture)
     return replace(page, text=text or escaped(page.text))
@@ -54,8 +56,12 @@ def in_markdown(
 
 def escaped(text: str) -> str:
     """Markdown that reads as this plain text, with a paragraph for each line."""
-    markup = "".join(f"<p>{escape(' '.join(line.split()))}</p>" for line in text.splitlines())
-    return turbohtml.parse(markup).to_markdown().strip()
+    lines, parts = text.replace("\xa0", " ").splitlines(), []
+    for start in range(0, len(lines), LINES_AT_ONCE):
+        some = lines[start : start + LINES_AT_ONCE]
+        markup = "".join([f"<p>{escape(line.strip())}</p>" for line in some])
+        parts.append(turbohtml.parse(markup).to_markdown().strip())
+    return "\n\n".join(filter(None, parts))
 
 
 def _tree(body: Body | None) -> turbohtml.Document | None:

@@ -5,8 +5,10 @@ over the boxes around a block is a running sum of what each box adds at its star
 its end. Nothing here loops over the tree.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from math import fsum
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ SAMPLED_CHARACTERS = 160
 PROSE_BYTES = 80
 KINDS = ("article", "forum", "product", "list")
 
+_OF_BLOCKS = marks.BOLD | marks.TIME | marks.PARAGRAPH
 _BITS = 1 << np.arange(marks.MARK_COUNT)
 _STOP, _COMMA, _DIGIT, _CAPITAL, _SPACE, _SIGN = range(1, 7)
 _CLASSES = np.zeros(256, np.intp)
@@ -48,14 +51,15 @@ class BlockEvidence:
 
     def __init__(self, page: Outline, claims: PageClaims) -> None:
         self.page, self.claims, self.count = page, claims, len(page.texts)
-        self.owners, self.parents = np.array(page.owners), np.array(page.parents)
-        self.starts, self.ends = np.array(page.starts), np.array(page.ends)
-        self.lengths = _floats(list(map(len, page.texts)))
+        self.owners, self.parents = _indices(page.owners), _indices(page.parents)
+        self.starts, self.ends = _indices(page.starts), _indices(page.ends)
+        self.within, self.marks = _indices(page.within), _indices(page.marks)
+        self.lengths = _floats(_indices(list(map(len, page.texts))))
         self.samples = [text[:SAMPLED_CHARACTERS].encode(errors="replace") for text in page.texts]
-        self.sampled = np.array(list(map(len, self.samples)))
+        self.sampled = _indices(list(map(len, self.samples)))
         # In bytes, since a Chinese character says about as much as three Latin letters.
         self.sizes = self.lengths * _floats(self.sampled) / self.lengths.clip(1, SAMPLED_CHARACTERS)
-        self.linked = np.minimum(_floats(page.linked) / self.lengths, 1)
+        self.linked = np.minimum(_floats(_indices(page.linked)) / self.lengths, 1)
         self.weights = np.minimum(self.sizes, 1500) * (1 - 0.8 * self.linked)
         self.shares = self.in_boxes(self.weights) / self.weights.sum()
         self.groups = self._groups()
@@ -77,7 +81,7 @@ class BlockEvidence:
 
     def rows(self, name_scores: Floats) -> Floats:
         """`name_scores` says of each box how much its class names sound like content."""
-        own, box_marks = self._own(), np.array(self.page.marks)
+        own, box_marks = self._own(), self.marks
         inherited, near = self._inherited(box_marks)
         marked = _floats(inherited[:, None] & _BITS > 0)
         is_prose = _floats((self.sizes > PROSE_BYTES) * (1 - self.linked))
@@ -157,7 +161,7 @@ class BlockEvidence:
 
     def _own(self) -> Floats:
         """What a block's text is like, in any language. The first three are pooled over boxes."""
-        page, texts, claims = self.page, self.page.texts, self.claims
+        texts, claims = self.page.texts, self.claims
         classes = _CLASSES[np.frombuffer(b"".join(self.samples), np.uint8)]
         classes += np.repeat(np.arange(0, 7 * self.count, 7), self.sampled)
         counts = np.bincount(classes, minlength=7 * self.count).reshape(-1, 7).T
@@ -170,8 +174,6 @@ class BlockEvidence:
                 self.is_repeat,
                 [len(text) > 10 and text in title for text in texts],
                 [summary in text for text in texts],
-                np.minimum(_floats(page.bold) / self.lengths, 1),
-                np.array(page.timed) > 0,
                 *np.sqrt(counts[1:] / self.sampled) * 2,
             ]
         )
@@ -183,7 +185,7 @@ class BlockEvidence:
         while above.any():
             found, above = found | found[above], above[above]
         near = box_marks[self.owners] | box_marks[self.groups[0]]
-        return found[self.owners], near
+        return found[self.owners] | self.within & _OF_BLOCKS, near | self.within & marks.PARAGRAPH
 
     def _groups(self) -> Indices:
         """For each block, the least box with other blocks, and the least at each of `SCALES`."""
@@ -191,7 +193,7 @@ class BlockEvidence:
         enough = np.array([is_shared, *(is_shared & (self.shares >= least) for least in SCALES)])
         places = np.arange(enough.size).reshape(enough.shape)
         above = np.where(enough, places, self.parents + places[:, :1]).ravel()
-        while not np.array_equal(above, higher := above[above]):
+        while (above != (higher := above[above])).any():
             above = higher
         groups: Indices = above.reshape(enough.shape)[:, self.owners] - places[:, :1]
         return groups
@@ -199,10 +201,9 @@ class BlockEvidence:
     def _twins(self) -> tuple[Indices, Indices]:
         """Numbers that blocks share if boxes of the same kinds lead to them: all the way from the
         body, and for the last three steps, which is all that nested replies have in common."""
-        steps, size = np.array(self.page.steps), self.count + 1
-        paths = np.bincount(self.starts, steps, size) - np.bincount(self.ends, steps, size)
-        near = steps + 3 * steps[self.parents] + 7 * steps[self.parents[self.parents]]
-        return _numbered(paths.cumsum()[:-1]), _numbered(near[self.owners])
+        kinds, size = _indices(self.page.kinds), self.count + 1
+        paths = np.bincount(self.starts, kinds, size) - np.bincount(self.ends, kinds, size)
+        return _numbered(paths.cumsum()[:-1]), _numbered(kinds[self.owners])
 
     def in_boxes(self, values: Floats) -> Floats:
         sums = np.zeros((*values.shape[:-1], self.count + 1))
@@ -215,12 +216,14 @@ class BlockEvidence:
         return means.take(self.groups, 1).reshape(-1, self.count)
 
 
-def name_scores(page: Outline, weights: Mapping[str, float]) -> Floats:
-    scores = {
-        names: sum([weights.get(word, 0) for word in marks.words_of(names)])
-        for names in set(page.names)
-    }
+def name_scores(page: Outline, weights: Mapping[bytes, float]) -> Floats:
+    zeros = repeat(0.0)
+    scores = {names: fsum(map(weights.get, names, zeros)) for names in set(page.names)}
     return _floats([scores[names] for names in page.names])
+
+
+def _indices(values: Sequence[int]) -> Indices:
+    return np.fromiter(values, np.intp, len(values))
 
 
 def _floats(values: object) -> Floats:

@@ -6,11 +6,13 @@ from zlib import crc32
 
 from turbohtml import Element
 
-MARK_COUNT = 25
+MARK_COUNT = 27
 (
     # By tag or role.
     NAV, FOOTER, HEADER, ASIDE, DIALOG, MAIN, ARTICLE, FORM, CONTROL, CAPTION, HIDDEN, NOSCRIPT,
     HEADING, TITLE, PARAGRAPH, ITEM, ROW, CODE, QUOTE, STORY,
+    # Of a block: it is mostly bold, or it has a <time>.
+    BOLD, TIME,
     # By class name. These are weak hints.
     NAMED_MENU, NAMED_EXTRA, NAMED_BYLINE, NAMED_COMMENT, NAMED_CONTENT,
 ) = (1 << bit for bit in range(MARK_COUNT))  # fmt: skip
@@ -18,7 +20,7 @@ MARK_COUNT = 25
 LANDMARKS = NAV | FOOTER | ASIDE | DIALOG
 TIGHT = ITEM | ROW
 NAMES = NAMED_MENU | NAMED_EXTRA | NAMED_BYLINE | NAMED_COMMENT | NAMED_CONTENT
-LONGEST_NAMES = 300
+LONGEST_NAMES = 120
 
 BLOCK_TAGS = {
     **dict.fromkeys("div section center address hgroup fieldset details figure hr".split(), 0),
@@ -63,42 +65,51 @@ _NAMES = {
     NAMED_EXTRA: """share sharing sharedaddy social related relatedposts recommended recommendations
         newsletter subscribe signup login ad ads advert advertisement sponsor sponsored promo
         banner popup modal cookie cookies consent""",
-    NAMED_BYLINE: "author byline meta tags caption credit signature",
+    NAMED_BYLINE: "author byline meta tags credit signature",
     NAMED_COMMENT: "comment comments commentlist respond",
     NAMED_CONTENT: "content body text entry post article description prose",
 }
-_NAME_MARKS = {word: mark for mark, words in _NAMES.items() for word in words.split()}
-_WORD = re.compile("[A-Z]?[a-z]+")
+_NAME_MARKS = {word.encode(): mark for mark, words in _NAMES.items() for word in words.split()}
+_NAMING_WORDS = frozenset(_NAME_MARKS)
+_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
+_LETTERS = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
-_DECLARING = '[role],[hidden],[aria-hidden=true],[style*="none"],[itemprop],[aria-expanded]'
+_DECLARING = (
+    "[role],[hidden],[aria-hidden=true],[itemprop],[aria-expanded],"
+    ':is(div,section,ul,p)[style*="none"]'
+)
 
 
-def declared_marks(body: Element) -> dict[Element, int]:
+def declaring(body: Element) -> set[Element]:
+    """The elements that may have `declared_marks`."""
+    return set(body.select(_DECLARING))
+
+
+def declared_marks(element: Element) -> int:
     """The marks that attributes other than the class give."""
-    found = {}
-    for element in body.select(_DECLARING):
-        attr = element.attr
-        marks = _ROLES.get(attr("role") or "", 0)
-        if attr("itemprop") in ("articleBody", "text", "description"):
-            marks |= STORY
-        if attr("aria-expanded") and attr("aria-controls"):
-            marks |= HEADING  # Of an accordion's panel.
-        style = (attr("style") or "")[:LONGEST_NAMES]
-        if "hidden" in element.attrs or attr("aria-hidden") == "true" or _HIDING.search(style):
-            marks |= HIDDEN
-        found[element] = marks
-    return found
+    attr = element.attr
+    marks = _ROLES.get(attr("role") or "", 0)
+    if attr("itemprop") in ("articleBody", "text", "description"):
+        marks |= STORY
+    if attr("aria-expanded") and attr("aria-controls"):
+        marks |= HEADING  # Of an accordion's panel.
+    if "hidden" in element.attrs or attr("aria-hidden") == "true":
+        return marks | HIDDEN
+    return marks | HIDDEN if (style := attr("style")) and _HIDING.search(style) else marks
 
 
 @lru_cache(maxsize=20_000)
-def words_of(names: str) -> tuple[str, ...]:
-    """The words of a class attribute: `post-body` and `postBody` are both post and body."""
-    return tuple(dict.fromkeys(" ".join(_WORD.findall(names)).lower().split()))
+def profile(tag: str, names: str) -> tuple[frozenset[bytes], int, int]:
+    """The words of a box's class names, its marks, and a key that boxes of one kind share.
 
-
-@lru_cache(maxsize=20_000)
-def profile(tag: str, names: str) -> tuple[int, int]:
-    """The marks that class names give, and a key that boxes of one kind share."""
-    words = words_of(names)
-    marks = sum({_NAME_MARKS[word] for word in _NAME_MARKS.keys() & words})
-    return marks, crc32(f"{tag} {words[:1]}".encode(errors="replace"))
+    `post-body` and `postBody` are both post and body. A custom element's tag is a name too.
+    """
+    if (marks := BLOCK_TAGS.get(tag)) is None:
+        marks, names = 0, f"{tag[:LONGEST_NAMES]} {names}"
+    if not names.islower():
+        names = _CAPITAL.sub(" ", names).lower()
+    ordered = names.encode().translate(_LETTERS).split()
+    words = frozenset(ordered)
+    for word in words & _NAMING_WORDS:
+        marks |= _NAME_MARKS[word]
+    return words, marks, crc32(b"".join(ordered[:2]), crc32(tag.encode())) >> 3

@@ -4,16 +4,20 @@ import re
 
 from turbohtml import Element, Text
 
+from tamis.net.content_encoding import UnreadableError
+from tamis.outcomes import Outcome
+
 # A shorter <noscript> asks for scripts. A longer one is the page as it is served to crawlers.
 NOSCRIPT_CHARACTERS = 400
 LABEL_CHARACTERS = 40
+MOST_SPECIAL = 100_000
 FORMULA = "formula"  # The tag that is given to a formula, whose text is TeX.
 
-_UNSEEN = frozenset(
-    "script style template svg iframe select textarea datalist object video audio canvas title"
-    " noembed noframes rt rp".split()
+_UNSEEN = (
+    "script,style,template,svg,iframe,select,textarea,datalist,object,video,audio,canvas,title,"
+    "noembed,noframes,rt,rp"
 )
-_SPECIAL = (*_UNSEEN, "noscript", "math", "sup", "sub", "pre", "table")
+_SPECIAL = ("noscript", "math", "sup", "sub", "pre", "table")
 _LABELS = (
     "span:is(.mw-editsection,.editsection,.MathJax_Preview,.sr-only,.visually-hidden,"
     '.visuallyhidden,.screen-reader-text,[hidden],[style*="display:none"],[style*="display: none"])'
@@ -38,15 +42,17 @@ _TEX_FORMS = {
 
 
 def tidy(body: Element) -> None:
+    for script in body.select('script[type^="math/tex"]'):
+        script.replace_with(_formula(script.text))
+    body.remove(_UNSEEN)
+    if len(special := list(body.iter_elements(_SPECIAL))) > MOST_SPECIAL:
+        detail = f"over {MOST_SPECIAL:,} tables, formulas and blocks of code"
+        raise UnreadableError(Outcome.TOO_LARGE, detail)
     # Inner elements come first, so that each piece of text is read a bounded number of times.
     formulas = []
-    for element in reversed(list(body.iter_elements(_SPECIAL))):
+    for element in reversed(special):
         tag = element.tag
-        if tag == "script" and (element.attr("type") or "").startswith("math/tex"):
-            element.replace_with(_formula(element.text))
-        elif tag in _UNSEEN:
-            element.extract()
-        elif tag == "math":
+        if tag == "math":
             formulas.append(element)
         elif tag == "table":
             _unwrap_listing(element)
@@ -138,7 +144,7 @@ def _linear(element: Element) -> str:
 
 def _drop_gutters(pre: Element) -> None:
     """Take line numbers and copy buttons out of a block of code."""
-    if len(pre) == 1 and type(pre[0]) is Text:
+    if (len(pre) == 1 and type(pre[0]) is Text) or (pre.parent and pre.parent.closest("pre")):
         return
     for element in pre.select(_CODE_GUTTERS):
         if element.tag == "button" or (_start(element).isdigit() and not _is_gutter(pre)):

@@ -39,7 +39,7 @@ class Network(NamedTuple):
 class Model:
     """`names` has a weight for each word that is common in class names."""
 
-    names: dict[str, float]
+    names: dict[bytes, float]
     first: Network
     second: Network
 

@@ -9,7 +9,7 @@ from tamis.content.main_text.outline import Outline
 MOST_CONTROLS = 200
 
 _COOKIES = re.compile("cookie|çerez|ciasteczk|eväste|куки|クッキー|쿠키|تعريف الارتباط|الكوكيز")
-_NAMED = re.compile("cookie|consent|gdpr")
+_NAMED = frozenset((b"cookie", b"cookies", b"consent", b"gdpr"))
 _CONTENT = marks.MAIN | marks.ARTICLE | marks.TITLE | marks.CODE
 
 
@@ -18,7 +18,7 @@ def cookie_notices(page: Outline, title: str) -> Iterator[range]:
     for that, and holds nothing that a story has."""
     controls = [box for box, own in enumerate(page.marks) if own & marks.CONTROL][-MOST_CONTROLS:]
     named = [box for box, own in enumerate(page.marks) if own & (marks.NAMED_EXTRA | marks.DIALOG)]
-    boxes = {box for box in named if page.marks[box] & marks.DIALOG or _is_named(page.names[box])}
+    boxes = {box for box in named if page.marks[box] & marks.DIALOG or page.names[box] & _NAMED}
     if not _COOKIES.search(title.lower()):
         boxes |= {
             _asker(page, box) for box in controls if not page.within[page.starts[box]] & _CONTENT
@@ -32,10 +32,6 @@ def cookie_notices(page: Outline, title: str) -> Iterator[range]:
             continue
         if not any(page.within[n] & _CONTENT & ~page.within[blocks[0] - 1] for n in blocks):
             yield blocks
-
-
-def _is_named(names: str) -> bool:
-    return _NAMED.search(names.lower()) is not None
 
 
 def _asker(page: Outline, box: int) -> int:

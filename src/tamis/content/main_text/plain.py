@@ -1,6 +1,9 @@
 """Choosing blocks by rule: enough for a plain page, whose tags tell its parts."""
 
-from itertools import accumulate, groupby
+from collections.abc import Iterable
+from functools import reduce
+from itertools import accumulate, compress, groupby
+from operator import and_, or_
 
 from tamis.content.main_text import marks
 from tamis.content.main_text.outline import Outline
@@ -10,24 +13,24 @@ MOST_NAMES = 8
 CONTENT_SHARE = 0.35
 LINK_DENSITY = 0.7
 PROSE_CHARACTERS = 80
+LABEL_CHARACTERS = 20
 
 _WEAK_NAMES = marks.NAMED_MENU | marks.NAMED_EXTRA
-_NAMES = _WEAK_NAMES | marks.NAMED_COMMENT
 _DECLARED = marks.MAIN | marks.ARTICLE
 _SUSPECT = marks.LANDMARKS | marks.HEADER | marks.CONTROL
 
 
 def choose(page: Outline) -> list[bool] | None:
     """Which blocks are main text, or None if the page is not plain."""
-    if len(set(page.names)) > MOST_NAMES:
+    if len(set(page.names)) > MOST_NAMES or reduce(or_, page.marks) & marks.NAMED_COMMENT:
         return None
     kept, unlinked = free_blocks(page), page.unlinked
-    total = sum([size for size, is_kept in zip(unlinked, kept, strict=True) if is_kept])
-    in_main = [
-        is_kept and own & marks.MAIN > 0 for is_kept, own in zip(kept, page.within, strict=True)
-    ]
-    declared = sum([size for size, is_in in zip(unlinked, in_main, strict=True) if is_in])
-    if any(in_main) and declared >= CONTENT_SHARE / 2 * total:
+    total = sum(compress(unlinked, kept))
+    has_main = reduce(or_, page.marks) & marks.MAIN
+    in_main = (
+        list(map(and_, kept, [own & marks.MAIN > 0 for own in page.within])) if has_main else []
+    )
+    if any(in_main) and sum(compress(unlinked, in_main)) >= CONTENT_SHARE / 2 * total:
         kept = in_main
     elif sum(unlinked) > 5 * total + 1500:
         return None  # An unclosed menu or header seems to hold the whole page.
@@ -35,31 +38,49 @@ def choose(page: Outline) -> list[bool] | None:
     return kept
 
 
-def free_blocks(page: Outline, names: int = _NAMES) -> list[bool]:
+def free_blocks(page: Outline, names: int = _WEAK_NAMES) -> list[bool]:
     """For each block, whether nothing around it says that it is no part of the story.
 
-    A name is a weak hint: a box of prose with nothing to press is a sidebar as books have them.
+    A name is a weak hint: a box of prose in the text, with nothing to press, is only an inset.
     """
     free = [not (within & _SUSPECT and _is_furniture(within)) for within in page.within]
     named = [box for box, own in enumerate(page.marks) if own & names and not own & _DECLARED]
     if not named:
         return free
     unlinked = [0, *accumulate(page.unlinked)]
-    sizes = [0, *accumulate(map(len, page.texts))]
-    prose = [0, *accumulate([size if size > PROSE_CHARACTERS else 0 for size in page.unlinked])]
-    controls = [0, *accumulate([within & marks.CONTROL for within in page.within])]
     for box in named:
         start, end = page.starts[box], page.ends[box]
-        is_prose = (
-            not page.marks[box] & names & ~_WEAK_NAMES
-            and 2 * (prose[end] - prose[start]) > sizes[end] - sizes[start]
-            and controls[end] == controls[start]
-            and 0 < start < end < len(free)
-            and _stands_in_text(page, box)
-        )
-        if not is_prose and unlinked[end] - unlinked[start] <= CONTENT_SHARE * unlinked[-1]:
+        size = unlinked[end] - unlinked[start]
+        if size <= CONTENT_SHARE * unlinked[-1] and not _is_inset(page, box, names, size):
             free[start:end] = [False] * (end - start)
     return free
+
+
+def _is_inset(page: Outline, box: int, names: int, size: int) -> bool:
+    start, end, named = page.starts[box], page.ends[box], page.marks[box] & names
+    if named & ~_WEAK_NAMES or size < PROSE_CHARACTERS / 2 or not 0 < start < end < len(page.texts):
+        return False
+    if (
+        reduce(or_, page.within[start:end]) & marks.CONTROL
+        or 2 * sum(page.linked[start:end]) > size
+    ):
+        return False
+    if named & marks.NAMED_EXTRA and 2 * sum(prose_in(page, start, end)) < size:
+        return False
+    return _stands_in_text(page, box)
+
+
+def prose_in(page: Outline, start: int, end: int) -> list[int]:
+    """For each block, its characters outside links if they make a sentence or two, and else 0.
+
+    A character of Chinese, Japanese or Korean says about as much as three letters.
+    """
+    return [
+        size
+        if size > PROSE_CHARACTERS or (3 * size > PROSE_CHARACTERS and text[-2] >= "\u2e80")
+        else 0
+        for size, text in zip(page.unlinked[start:end], page.texts[start:end], strict=True)
+    ]
 
 
 def _stands_in_text(page: Outline, box: int) -> bool:
@@ -86,17 +107,31 @@ def is_link(page: Outline, place: int) -> bool:
     return page.linked[place] > LINK_DENSITY * len(page.texts[place])
 
 
+def links_among(page: Outline, places: Iterable[int]) -> list[int]:
+    linked, texts = page.linked, page.texts
+    return [n for n in places if linked[n] and linked[n] > LINK_DENSITY * len(texts[n])]
+
+
 def drop_link_lists(page: Outline, kept: list[bool]) -> None:
     """Links are text where they are what the page has to say, or where its story leads to them."""
-    places = [place for place, is_kept in enumerate(kept) if is_kept]
-    links = {n for n in places if page.linked[n] > LINK_DENSITY * len(page.texts[n])}
+    places = list(compress(range(len(kept)), kept))
+    links = set(links_among(page, places))
     if not links:
         return
-    prose = sum([page.unlinked[place] for place in places])
+    prose = sum(compress(page.unlinked, kept))
     for are_links, group in groupby(places, links.__contains__):
         if are_links and not _is_text(page, run := list(group), places, prose):
             for place in run:
                 kept[place] = page.within[place] & (marks.HEADING | marks.CODE) > 0
+            if len(run) > 1 and run[0] and not kept[run[0]] and _is_label(page, run[0] - 1):
+                kept[run[0] - 1] = False
+
+
+def _is_label(page: Outline, place: int) -> bool:
+    """Whether a block is no more than the heading of what comes next, as "Contents" is."""
+    within, text = page.within[place], page.texts[place]
+    is_heading = within & (marks.HEADING | marks.BOLD) and not within & marks.TITLE
+    return bool(is_heading) and len(text) < LABEL_CHARACTERS and not any(map(str.isdigit, text))
 
 
 def _is_text(page: Outline, links: list[int], places: list[int], prose: int) -> bool:
@@ -109,7 +144,10 @@ def _is_text(page: Outline, links: list[int], places: list[int], prose: int) -> 
         return True
     is_announced = first > 0 and (
         page.texts[first - 1].endswith((":", "："))
-        or (within & _DECLARED and page.within[first - 1] & marks.HEADING)
+        or (
+            page.within[first - 1] & marks.HEADING
+            and (within & _DECLARED or links[-1] < places[-1])
+        )
     )
     # A table of contents only says the headings again.
     link = page.elements[page.owners[first]].select_one("a[href]") if is_announced else None

@@ -4,72 +4,79 @@ They only add blocks, since in doubt a block is kept.
 """
 
 import re
-from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.content.main_text import marks, plain
+from tamis.content.main_text import flow, marks, plain
 from tamis.content.main_text.features import BlockEvidence
 
 Mask = NDArray[np.bool_]
 
-CORE_SHARE = 0.9
-# A box with no more kinds of box in it is one flow of text, and not a layout of panels.
-DOCUMENT_NAMES = 45
+# A box is one flow only if next to nothing in it is set apart.
+FREE_SHARE = 0.95
+LONGEST_QUESTION = 1000
 PRICE_BLOCKS = 15
 
 _PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[€£円元₽]|[A-Z]{3}\b|kr\b|zł)")
 
 
-def repaired(evidence: BlockEvidence, kept: Mask, free: Mask) -> Mask:
+def repaired(evidence: BlockEvidence, chosen: Mask, free: list[bool]) -> Mask:
+    kept = chosen.copy()
     if not kept.any():
         return kept
-    kept = kept.copy()
-    within, kinds = np.array(evidence.page.within), evidence.claims.kinds
-    is_text = free & (evidence.linked < plain.LINK_DENSITY)
+    within, kinds, is_free = evidence.within, evidence.claims.kinds, np.array(free)
+    is_text = is_free & (evidence.linked < plain.LINK_DENSITY)
     kept |= _like_kept(evidence, kept) & evidence.is_prose & (within & marks.LANDMARKS == 0)
     if not kinds & {"forum", "product"}:
-        kept |= _document(evidence, kept, free, within)
-    titles = np.flatnonzero(is_text & (within & marks.TITLE > 0) & (within & marks.HIDDEN == 0))
+        kept |= _flow(evidence, kept, free)
+    kept |= _answers(evidence, kept)
+    titles = np.flatnonzero(is_text & (within & (marks.TITLE | marks.HIDDEN) == marks.TITLE))
     start = (kept & evidence.is_prose).argmax() or kept.argmax()
     if len(earlier := titles[titles <= start]):
         kept[earlier[-1]] = True
     if len(titles) and "article" not in kinds:
         kept |= _facts(evidence, int(titles[0]), within) & is_text
-    # A heading goes with what it heads, as an accordion's question goes with its answer.
-    kept[:-1] |= kept[1:] & is_text[:-1] & (within[:-1] & marks.HEADING > 0)
+    # A heading and what it heads go together, as an accordion's question and answer do.
+    is_heading = within & marks.HEADING > 0
+    kept[:-1] |= kept[1:] & (is_free & is_heading)[:-1]
+    is_more = is_text & evidence.is_prose & ~evidence.is_repeat & ~is_heading
+    for place in np.flatnonzero((kept & is_heading)[:-1] & (is_more & ~kept)[1:]).tolist():
+        while (place := place + 1) < len(kept) and is_more[place]:
+            kept[place] = True
     return kept
+
+
+def _flow(evidence: BlockEvidence, kept: Mask, free: list[bool]) -> Mask:
+    """All of the flow that the model's choice lies in, if it lies in one."""
+    page, held = evidence.page, evidence.in_boxes(evidence.weights * kept)
+    core = int(np.flatnonzero(held >= flow.CORE_SHARE * held[0])[-1])
+    blocks = free[page.starts[core] : page.ends[core]]
+    if sum(blocks) < FREE_SHARE * len(blocks):
+        return kept
+    return np.array(flow.around(page, free, core, flow.MOST_OUTER_NAMES) or kept)
 
 
 def _like_kept(evidence: BlockEvidence, kept: Mask) -> Mask:
     """The blocks whose twins are mostly kept, such as the last answers in a thread."""
-    weights = evidence.weights
-    twins = evidence.near_twins
+    twins, weights = evidence.near_twins, evidence.weights
     mostly = np.bincount(twins, weights * kept) > 0.6 * np.bincount(twins, weights)
     is_like: Mask = mostly[twins] & ~evidence.is_repeat
     return is_like
 
 
-def _document(evidence: BlockEvidence, kept: Mask, free: Mask, within: NDArray[np.intp]) -> Mask:
-    """Where the text is one flow, as in a manual or a plain story, all of the flow."""
-    page, flow = evidence.page, np.zeros_like(kept)
-    held = evidence.in_boxes(evidence.weights * kept)
-    first, last = np.flatnonzero(kept)[[0, -1]]
-    wanted = evidence.is_prose | (within & (marks.CODE | marks.ROW) > 0)
-    wanted[first : last + 1] = True
-    for step, box in enumerate(np.flatnonzero(held >= CORE_SHARE * held[0])[::-1].tolist()):
-        start, end = page.starts[box], page.ends[box]
-        if len(set(page.names[box : bisect_left(page.starts, end)])) > DOCUMENT_NAMES:
-            break
-        flow[start:end] |= wanted[start:end] if step else True
-        if page.marks[box] & marks.MAIN:
-            break
-    flow &= free & ~(evidence.is_repeat & (within & marks.HIDDEN > 0))
-    if flow.any():
-        plain.drop_link_lists(page, whole := flow.tolist())
-        return np.array(whole)
-    return flow
+def _answers(evidence: BlockEvidence, kept: Mask) -> Mask:
+    """Comments are answers on a page that says it is a thread, or that has little else to say."""
+    kinds = evidence.claims.kinds
+    is_comment = evidence.marks & marks.NAMED_COMMENT > 0
+    if not is_comment.any() or (kinds and "forum" not in kinds):
+        return kept
+    answers: Mask = evidence.around(is_comment.astype(np.float32)) > 0
+    if not kinds and evidence.sizes[kept & ~answers].sum() > LONGEST_QUESTION:
+        return kept
+    answers &= evidence.is_prose & ~evidence.is_repeat
+    answers &= evidence.within & (marks.LANDMARKS | marks.CONTROL | marks.HIDDEN) == 0
+    return answers
 
 
 def _facts(evidence: BlockEvidence, title: int, within: NDArray[np.intp]) -> Mask:

@@ -1,6 +1,8 @@
 """A page's blocks with the grade on each, and the texts that follow from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
+from operator import and_
 
 from turbohtml import Element
 from xxhash import xxh32_intdigest
@@ -10,13 +12,16 @@ from tamis.content.furniture import Grade
 from tamis.content.head import Head
 from tamis.content.main_text import choice, marks
 from tamis.content.main_text.features import PageClaims
+from tamis.content.main_text.index_pages import is_index
 from tamis.content.main_text.markup import tidy
-from tamis.content.main_text.outline import Outline, outline_of
+from tamis.content.main_text.outline import Outline
+from tamis.content.main_text.walk import outline_of
 
 # Furniture stands around a page's text, so on a long page only the two ends are counted.
 COUNTED_AT_EACH_END = 200
 SHORTEST_STORY = 200
-_IN = int(Grade.IN)
+_UNCOUNTED = marks.LANDMARKS | marks.CONTROL
+_IN, _HEADING, _FIRM = map(int, (Grade.IN, Grade.HEADING, Grade.FIRM))
 
 
 @dataclass(slots=True)
@@ -34,29 +39,30 @@ class MainText:
     aside: str = ""
     prose: str | None = None
     blocks: bytes = b""
-    counted: tuple[int, ...] = ()
+    counted: list[int] = field(default_factory=list)
 
 
-def outlined(body: Element, head: Head) -> tuple[Outline, PageClaims]:
+def outlined(body: Element, head: Head, with_leaves: bool = False) -> tuple[Outline, PageClaims]:
     tidy(body)
     kinds = metadata.kinds_of(head.items, head.tags, body)
-    return outline_of(body), PageClaims(head.title, head.description, kinds)
+    return outline_of(body, with_leaves), PageClaims(head.title, head.description, kinds)
 
 
-def select(body: Element, head: Head) -> MainText:
+def select(body: Element, head: Head, with_leaves: bool = False) -> MainText:
     """This tidies the tree, and adds to it a story that was only in its JSON-LD."""
-    page, claims = outlined(body, head)
+    page, claims = outlined(body, head, with_leaves)
     grades = choice.judge(page, claims)
     if story := _unshown_story(head, page, grades):
         shown = len(page.texts)
         body.append(story)
-        page = outline_of(body)
+        page = outline_of(body, with_leaves)
         titles = [n for n in range(shown) if page.within[n] & marks.TITLE]
         grades = [Grade.HEADING if [n] == titles[-1:] else Grade.OUT for n in range(shown)]
         grades += [Grade.FIRM] * (len(page.texts) - shown)
     if is_last_resort := max(grades, default=0) < _IN:
         grades = [Grade.FIRM] * len(grades)
-    selection = MainText(page, grades, choice.is_index(page, grades), is_last_resort)
+    chosen = [place for place, grade in enumerate(grades) if grade >= _IN]
+    selection = MainText(page, grades, is_index(page, chosen, claims.kinds), is_last_resort)
     _write(selection, head.title)
     return selection
 
@@ -73,43 +79,47 @@ def _unshown_story(head: Head, page: Outline, grades: list[int]) -> Element | No
     return story if len(" ".join(story.text.split())) >= 2 * shown else None
 
 
-def _write(selection: MainText, title: str) -> None:
+def _write(found: MainText, title: str) -> None:
     """Set out the two texts, and record where each block that is worth counting stands in them."""
-    page, grades = selection.page, selection.grades
-    steps, parents, within = page.steps, page.parents, page.within
-    worth = [n for n, each in enumerate(grades) if each or not within[n] & marks.LANDMARKS]
-    ends = {*worth[:COUNTED_AT_EACH_END], *worth[-COUNTED_AT_EACH_END:]}
-    main, prose, aside, records, counted = [], [], [], [], []
+    page, grades = found.page, found.grades
+    kinds, pack, counted = page.kinds, furniture.RECORD.pack, found.counted
+    # Items and rows of one line each have no blank line between them.
+    tight = [own & marks.TIGHT for own in page.marks]
+    tight = [tight[box] for box in page.owners]
+    tight = [*map(and_, tight, tight[1:]), 0]
+    middle = range(COUNTED_AT_EACH_END, len(grades) - COUNTED_AT_EACH_END)
+    main: list[str] = []
+    aside, records = [], []
     text_gap = aside_gap = 0
-    heading = ""
-    for place, (text, grade) in enumerate(zip(page.texts, grades, strict=True)):
+    is_teaser = False
+    rows = zip(page.texts, page.owners, page.within, grades, tight, strict=False)
+    for place, (text, box, within, grade, is_tight) in enumerate(rows):
+        is_spaced = not is_tight or within & marks.PARAGRAPH > 0
         lines = text.count("\n") + 1 if "\n" in text else 1
-        is_spaced = not (within[place] & marks.TIGHT and page.has_next_item(place))
         if grade < _IN:
             aside.append(text)
         else:
-            main.append(f"{text}\n" if is_spaced else text)
-            if not within[place] & marks.CODE:
-                prose.append(main[-1])
-            if not heading and within[place] & marks.HEADING:
-                heading = text
-        if place in ends and lines < 256 and text_gap + aside_gap < 65536:
-            # The same words in other boxes are another block: a story is not its teaser.
-            box = page.owners[place]
-            seed = steps[box] + 3 * steps[above := parents[box]] + 7 * steps[parents[above]]
-            key = xxh32_intdigest(text[:2000].encode(errors="replace"), seed & 0xFFFFFFFF)
-            length = len(text) // 10 if len(text) < 2550 else 255
-            records.append(
-                furniture.RECORD.pack(key, grade, length, lines, is_spaced, text_gap, aside_gap)
-            )
+            main += (text, "\n\n" if is_spaced else "\n")
+        if within & marks.HEADING:
+            is_teaser = page.linked[place] > 0
+        is_worth = (grade or not within & _UNCOUNTED) and (not middle or place not in middle)
+        if is_worth and lines < 256 and text_gap + aside_gap < 65536:
+            # The same words in other boxes, or under a link, are another block. So a story does
+            # not become furniture by being quoted.
+            key = xxh32_intdigest(text.encode(), kinds[box] + is_teaser)
+            length = size // 10 if (size := len(text)) < 2550 else 255
+            records.append(pack(key, grade, length, lines, is_spaced, text_gap, aside_gap))
             counted.append(place)
             text_gap = aside_gap = 0
         elif grade < _IN:
             aside_gap += lines
         else:
             text_gap += lines + is_spaced
-    selection.text, selection.aside = "\n".join(main).rstrip("\n"), "\n".join(aside)
-    selection.prose = "\n".join(prose).rstrip("\n") if len(prose) < len(main) else None
-    subject = xxh32_intdigest(f"{title}\n{heading}".encode(errors="replace"))
-    selection.blocks = b"".join([furniture.HEADER.pack(subject, selection.is_index), *records])
-    selection.counted = tuple(counted)
+    found.text, found.aside = "".join(main[:-1]), "\n".join(aside)
+    if _FIRM in grades:
+        chosen = [own for own, grade in zip(page.within, grades, strict=True) if grade >= _IN]
+        prose = list(compress(main[::2], [not own & marks.CODE for own in chosen]))
+        found.prose = "\n".join(prose) if len(prose) < len(chosen) else None
+    heading = page.texts[grades.index(_HEADING)] if _HEADING in grades else ""
+    subject = xxh32_intdigest(f"{title}\n{heading}".encode())
+    found.blocks = b"".join([furniture.HEADER.pack(subject, found.is_index), *records])

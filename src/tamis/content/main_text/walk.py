@@ -1,0 +1,245 @@
+"""The one walk over a page's tree, which cuts its text into blocks. It is written for speed."""
+
+import re
+from typing import Any
+
+from turbohtml import Element, Text
+from turbohtml.clean import collapse_whitespace_node
+
+from tamis.content.main_text.marks import (
+    ARTICLE,
+    BLOCK_TAGS,
+    BOLD,
+    CODE,
+    CONTROL,
+    DIALOG,
+    FOOTER,
+    HEADER,
+    HEADING,
+    LONGEST_NAMES,
+    MAIN,
+    MARK_COUNT,
+    NAMED_MENU,
+    NAMES,
+    NAV,
+    PARAGRAPH,
+    ROW,
+    TIME,
+    declared_marks,
+    declaring,
+    profile,
+)
+from tamis.content.main_text.outline import Outline
+from tamis.content.main_text.shapes import is_data, menu_text
+from tamis.net.content_encoding import UnreadableError
+from tamis.outcomes import Outcome
+
+MOST_NUMBERED = 10_000
+MOST_BLOCKS = 400_000
+
+# The style of a piece of text.
+_LINK, _BOLD, _TIME, _LITERAL, _CELLS, _PREFORMATTED, _NO_MENU = (1 << bit for bit in range(7))
+_ONE_BLOCK = _CELLS | _PREFORMATTED
+_ALL_READ = -1
+_BOX_COLUMNS, _BLOCK_COLUMNS = 6, 5
+_INLINE_TAGS = {
+    **dict.fromkeys("span em i u font small sup sub abbr cite img input wbr".split(), 0),
+    **dict.fromkeys("code kbd samp tt var formula".split(), _LITERAL),
+    "a": _LINK,
+    "b": _BOLD,
+    "strong": _BOLD,
+    "time": _TIME,
+}
+_BOX_TAGS = frozenset(tag for tag, marks in BLOCK_TAGS.items() if not marks & CONTROL)
+_MENUS = NAV | FOOTER | DIALOG
+_SPECIAL = CODE | ROW | HEADER | NAMED_MENU | _MENUS
+_INHERITED = (1 << MARK_COUNT) - 1 - NAMES
+_NOT_IN_MENUS = ("h1", "main", "article", "table", "pre", "time", "blockquote")
+# Until a block is whole, these stand for a line break and the start of a cell. The parser lets no
+# NUL into a text.
+_NEW_LINE, _NEW_CELL = "\0n", "\0c"
+_SEAM = re.compile(r"[a-zà-ÿ\d%):!?,][A-ZÀ-Þ$€£]|\d\d|\.[A-Z]")
+_INVISIBLE = " \n\t\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+
+
+def outline_of(body: Element, with_leaves: bool = False) -> Outline:
+    collapse_whitespace_node(body)
+    walk = _Walk(body, with_leaves)
+    walk.read(body, 0, 0, 0, 0)
+    walk.end_block(0, 0, 0)
+    walk.ends[0] = len(walk.texts)
+    boxes = [walk.boxes[column::_BOX_COLUMNS] for column in range(_BOX_COLUMNS)]
+    blocks = [walk.blocks[column::_BLOCK_COLUMNS] for column in range(_BLOCK_COLUMNS)]
+    columns: list[Any] = [walk.leaves, *boxes, walk.ends, walk.texts, *blocks]
+    return Outline(*columns)
+
+
+class _Walk:
+    """`boxes` and `blocks` hold an `Outline` row after row. `parts` is the block being read."""
+
+    def __init__(self, body: Element, with_leaves: bool) -> None:
+        self.declaring, self.with_leaves = declaring(body), with_leaves
+        self.boxes: list[Any] = [body, frozenset(), 0, 0, 0, 0]
+        self.ends = [0]
+        self.texts: list[str] = []
+        self.blocks: list[int] = []
+        self.leaves: list[Text] = []
+        self.parts: list[str] = []
+        self.linked = self.bold = self.timed = 0
+        self.at_seam = False
+
+    def read(self, element: Element, box: int, within: int, style: int, kind: int) -> None:
+        """This recurses once a level, and the parser nests no deeper than 512 levels."""
+        parts, follows_element = self.parts, False
+        for child in element:
+            if type(child) is Text:
+                follows_element = False
+                if (data := child.data) != " " or parts or style & _PREFORMATTED:
+                    parts.append(self.styled(child, data, style) if style or self.at_seam else data)
+                    if self.with_leaves:
+                        self.leaves.append(child)
+            elif type(child) is not Element:
+                pass
+            elif (tag := child.tag) in _INLINE_TAGS:
+                if follows_element and parts:
+                    self.at_seam = True
+                inner, follows_element = _INLINE_TAGS[tag], True
+                if inner == _LINK and (within & HEADING or "href" not in child.attrs):
+                    inner *= (child.attr("href") or "#")[0] != "#"
+                if len(child):
+                    self.read(child, box, within, style | inner, kind)
+            elif tag == "br":
+                parts.append("\n" if style & _PREFORMATTED else _NEW_LINE)
+            elif tag not in _BOX_TAGS and not _is_box(tag, within, parts):
+                self.at_seam = follows_element = bool(parts)
+                self.read(child, box, within, style, kind)
+            elif style and style & _ONE_BLOCK:
+                parts += filter(None, [_separator(child, parts, style)])
+                self.read(child, box, within, style, kind)
+            else:
+                if parts:
+                    self.end_block(box, within, style)
+                if not len(child):
+                    continue
+                if tag == "p" and not child.attrs:  # The commonest element needs no box.
+                    if (
+                        len(child) == 1
+                        and type(leaf := child[0]) is Text
+                        and not (style or self.with_leaves)
+                    ):
+                        parts.append(leaf.data)
+                    else:
+                        self.read(child, box, within | PARAGRAPH, style, kind)
+                    self.end_block(box, within | PARAGRAPH, style)
+                    continue
+                names, marks, own_kind = profile(tag, (child.attr("class") or "")[:LONGEST_NAMES])
+                if child in self.declaring:
+                    marks |= declared_marks(child)
+                own_kind += kind >> 10  # The shift forgets a box's kind three levels further in.
+                texts, ends = self.texts, self.ends
+                own, start, inside, inner = (
+                    len(ends),
+                    len(texts),
+                    within | marks & _INHERITED,
+                    style,
+                )
+                self.boxes += (child, names, marks, own_kind, box, start)
+                ends.append(0)
+                if marks & _SPECIAL:
+                    inner = self.special(child, own, marks, inside, style)
+                if inner != _ALL_READ:
+                    self.read(child, own, inside, inner, own_kind)
+                    if parts:
+                        self.end_block(own, inside, inner)
+                ends[own] = len(texts)
+                if len(texts) == start:
+                    del self.boxes[-_BOX_COLUMNS:], ends[own]
+                elif tag == "ol" and len(ends) - own < MOST_NUMBERED:
+                    self.number_items(own)
+
+    def styled(self, leaf: Text, data: str, style: int) -> str:
+        if style & _LINK:
+            self.linked += len(data.strip())
+        if style & _BOLD:
+            self.bold += len(data)
+        if style & _TIME:
+            self.timed = TIME
+        if self.at_seam:
+            # Style sheets set apart what the markup runs together: <b>Size</b><b>XL</b>.
+            self.at_seam, parts = False, self.parts
+            if parts and not style & _LITERAL and _SEAM.match(parts[-1][-1:] + data[:1]):
+                leaf.data = data = f" {data}"
+        return data
+
+    def end_block(self, box: int, within: int, style: int) -> None:
+        text = "".join(parts := self.parts)
+        if style and style & _PREFORMATTED:
+            text = text.replace("\xa0", " ").rstrip().lstrip("\n")
+        elif "\xa0" in (text := text.strip()) or "\0" in text or (len(parts) > 1 and "  " in text):
+            text = _collapsed(text)
+        parts.clear()
+        if (size := len(text)) > 9 or text.strip(_INVISIBLE):
+            if len(self.texts) + box > MOST_BLOCKS:
+                raise UnreadableError(Outcome.TOO_LARGE, f"over {MOST_BLOCKS:,} blocks and boxes")
+            if self.bold or self.timed:
+                within |= BOLD * (2 * self.bold > size) | self.timed
+            linked = self.linked if self.linked < size else size
+            self.texts.append(text)
+            self.blocks += (box, within, linked, size - linked, len(self.leaves))
+        self.linked = self.bold = self.timed = 0
+
+    def special(self, element: Element, box: int, marks: int, within: int, style: int) -> int:
+        """The style in a box that is not read as others are. A menu is read here, as one block."""
+        if marks & CODE:
+            return style | _PREFORMATTED | _LITERAL
+        if marks & ROW:
+            return style | _CELLS * is_data(element)
+        is_menu = bool(marks & _MENUS or (marks & HEADER and not within & (MAIN | ARTICLE)))
+        if style & _NO_MENU or not (is_menu or element.tag == "ul"):
+            return style
+        if next(element.iter_elements(_NOT_IN_MENUS), None):
+            return style
+        if not (text := menu_text(element, is_menu)):
+            return style | _NO_MENU
+        self.texts.append(text)
+        self.blocks += (box, within | NAV, len(text), 0, len(self.leaves))
+        return _ALL_READ
+
+    def number_items(self, box: int) -> None:
+        rows = self.boxes[box * _BOX_COLUMNS :]
+        start = rows[0].attr("start") or ""
+        number = int(start) if start.isdecimal() and len(start) < 9 else 1
+        for element, parent, first in zip(*(rows[n::_BOX_COLUMNS] for n in (0, 4, 5)), strict=True):
+            if parent == box and element.tag == "li":
+                is_code = self.blocks[first * _BLOCK_COLUMNS + 1] & CODE
+                if not (is_code or self.texts[first][0].isdigit()):
+                    self.texts[first] = f"{number}. {self.texts[first]}"
+                number += 1
+
+
+def _is_box(tag: str, within: int, parts: list[str]) -> bool:
+    """A button or a custom element is a word where it stands in a sentence, and else a box."""
+    if within & (PARAGRAPH | HEADING | CODE):
+        return False
+    return tag in BLOCK_TAGS or ("-" in tag and not parts)
+
+
+def _separator(element: Element, parts: list[str], style: int) -> str:
+    """What a box adds inside a block that it does not end: code, or a table's row."""
+    if style & _CELLS:
+        return _NEW_CELL if element.tag in ("td", "th") else " "
+    is_at_start = not parts or parts[-1].endswith("\n")
+    is_blank_line = not any(element.strings) and not element.select_one("br")
+    return "\n" * ((not is_at_start) + is_blank_line)
+
+
+def _collapsed(raw: str) -> str:
+    text = raw.replace("\xa0", " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    if "\0" not in text:
+        return text
+    if _NEW_CELL in text:
+        cells = text.replace(_NEW_LINE, " ").split(_NEW_CELL)[1:]
+        return "\t".join([" ".join(cell.split()) for cell in cells]).rstrip()
+    return "\n".join(filter(None, map(str.strip, text.split(_NEW_LINE))))

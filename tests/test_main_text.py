@@ -1,0 +1,242 @@
+"""What is taken for a page's main text, as plain text and as Markdown."""
+
+import json
+
+import pytest
+
+from tamis.content import html
+from tamis.content.markdown import markdown_of
+
+URL = "http://site.test/guide/page.html"
+KILN = (
+    "The kiln is lit on Friday evening, and two people watch it in turns until Sunday morning.",
+    "Pine burns fast and leaves little ash, so it is saved for the last hours of the firing.",
+    "Nobody opens the door before Wednesday, because a pot that cools too quickly will crack.",
+)
+GLAZE = (
+    "A glaze of wood ash and clay runs when it melts, so leave a finger's width bare at the foot.",
+    "Sieve it twice, let it stand for a night, and pour off the water that gathers on the top.",
+)
+NOTICE = (
+    "This site and its partners keep cookies on your device, to count visits and to pick adverts. "
+    "You may refuse those that the site does not need, and you can change your mind later on."
+)
+
+
+def paragraphs(texts):
+    return "".join(f"<p>{text}</p>" for text in texts)
+
+
+def bare(body, head=""):
+    """A page with few class names, which is read by rule."""
+    return (
+        f'<title>Pottery</title>{head}<nav><a href="/">Front page</a></nav>{body}'
+        "<footer>Printed by the guild.</footer>"
+    )
+
+
+def themed(body, head=""):
+    """A page in a theme with many kinds of box."""
+    names = "bowls jugs plates tiles vases mugs lamps beads urns".split()
+    panels = "".join(
+        f'<div class="{name}"><a href="/{name}">All {name}</a></div>' for name in names
+    )
+    return bare(f'<div class="top">{panels}</div><div class="wrap">{body}</div>', head)
+
+
+def read(markup):
+    return html.read_html(html.parse(markup.encode(), "text/html; charset=utf-8"), URL)
+
+
+def markdown(markup):
+    return markdown_of(html.parse(markup.encode(), "text/html; charset=utf-8"), URL)
+
+
+def story(more=""):
+    return f"<article><h1>Firing</h1>{paragraphs(KILN)}{more}</article>"
+
+
+either = pytest.mark.parametrize("dressed", [bare, themed])
+
+
+@either
+def test_the_story_is_the_text_and_the_rest_is_aside(dressed):
+    document = read(dressed(story()))
+    assert document.text == "\n\n".join(["Firing", *KILN]) and document.prose is None
+    assert {"Front page", "Printed by the guild."} <= set(document.aside.split("\n"))
+
+
+@either
+def test_every_section_is_kept_whatever_it_is_named(dressed):
+    sections = (
+        f'<section id="related-work"><h2>Related work</h2><p>{GLAZE[0]}</p></section>'
+        f'<div class="sidebar"><p>{GLAZE[1]}</p></div>'
+        '<section id="cookie-objects"><h2>Cutters</h2><pre>cut(cookie)</pre><p>That is all.</p>'
+    )
+    document = read(dressed(story(sections)))
+    assert all(part in document.text for part in (*KILN, *GLAZE, "Related work", "cut(cookie)"))
+    assert "cut(cookie)" not in document.prose and KILN[0] in document.prose
+
+
+@either
+def test_a_long_manual_is_whole(dressed):
+    entries = "".join(
+        f'<dl class="function"><dt>fire_{n}(pot)</dt><dd><p>{KILN[n % 3]} ({n})</p>'
+        f'<div class="added"><p>New in {n}.0.</p></div></dd></dl>'
+        for n in range(600)
+    )
+    text = read(dressed(f"<h1>Functions</h1>{entries}")).text
+    assert text.count("fire_") == text.count("New in") == 600
+
+
+@either
+def test_accordions_and_tabs_are_kept(dressed):
+    folded = (
+        '<button aria-expanded="false" aria-controls="one">Does it run?</button>'
+        f'<div id="one" hidden><p>{GLAZE[0]}</p></div>'
+        f'<div role="tabpanel" style="display:none"><p>{GLAZE[1]}</p></div>'
+    )
+    text = read(dressed(story(folded))).text
+    assert all(part in text for part in ("Does it run?", *GLAZE))
+
+
+@either
+def test_the_answers_in_a_thread_are_kept(dressed):
+    answers = "".join(
+        f'<div class="comment"><a href="/u/{n}">potter{n}</a>'
+        f'<div class="said"><p>{text}</p></div></div>'
+        for n, text in enumerate((*KILN[1:], *GLAZE))
+    )
+    head = '<script type="application/ld+json">{"@type": "DiscussionForumPosting"}</script>'
+    text = read(dressed(f"<main><h1>How long?</h1><p>{KILN[0]}</p>{answers}</main>", head)).text
+    assert all(part in text for part in (*KILN, *GLAZE))
+
+
+@either
+def test_a_product_keeps_its_price_and_its_table(dressed):
+    product = (
+        '<main><h1>Salt jar</h1><div class="cost">€24.50</div><button>Buy now</button>'
+        f'<div class="about">{paragraphs(GLAZE)}</div>'
+        "<table><tr><th>Height<td>12 cm<tr><th>Clay<td><p>Stoneware</p></table></main>"
+    )
+    text = read(dressed(product, '<meta property="og:type" content="product">')).text
+    assert all(part in text for part in ("Salt jar", "€24.50", "Height\t12 cm\nClay\tStoneware"))
+    assert "Buy now" not in text
+
+
+@either
+@pytest.mark.parametrize("box", ['class="cookieBar"', 'class="x7"', 'role="dialog"'])
+def test_a_cookie_notice_is_dropped_however_long(dressed, box):
+    notice = f"<div {box}>{paragraphs(f'{NOTICE} {n}' for n in range(30))}<button>OK</button></div>"
+    document = read(dressed(f"{notice}<div>{paragraphs(KILN)}</div>"))
+    assert document.text == "\n\n".join(KILN) and NOTICE in document.aside
+
+
+def test_a_story_that_is_only_in_json_ld():
+    data = json.dumps({"@graph": [{"@type": "Article", "articleBody": "\n".join(KILN)}]})
+    markup = bare("<div>Loading</div>", f'<script type="application/ld+json">{data}</script>')
+    assert read(markup).text == markdown(markup) == "\n\n".join(KILN)
+
+
+def test_an_unclosed_menu_does_not_swallow_the_page():
+    links = '<a href="/a">A</a> <a href="/b">B</a> <a href="/c">C</a>'
+    assert KILN[1] in read(f"<p>Welcome</p><nav>{links}<h1>Firing</h1>{paragraphs(KILN * 9)}").text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("10<sup>6</sup> and 2<sup>n+1</sup> on the 1<sup>st</sup>", "10^6 and 2^(n+1) on the 1st"),
+        ("H<sub>2</sub>O and x<sub>i</sub>", "H2O and x_i"),
+        ('In 1990<sup><a href="#note">2</a></sup>', "In 1990[2]"),
+        ("<ruby>陶<rp>(</rp><rt>とう</rt><rp>)</rp>器<rt>き</rt></ruby>です", "陶器です"),
+        ("So <math><msup><mi>x</mi><mn>10</mn></msup></math>", "So $x^{10}$"),
+        (
+            '<span class="mwe-math-element"><span style="display: none"><math alttext="a_1">'
+            '<mi>a</mi></math></span><img alt="a_1"></span> holds',
+            "$a_1$ holds",
+        ),
+        ('If <script type="math/tex">a<b</script>', "If $a<b$"),
+        ('Ash<span class="mw-editsection">[<a href="/e">edit</a>]</span>', "Ash"),
+        ('Ash<a href="#ash">¶</a> <a href="#op"><code>#</code></a>', "Ash #"),
+        ("<span>Size</span><span>XL</span> <b>W</b><i>ord</i>", "Size XL Word"),
+        ("One&nbsp; line<br> and <b> another</b>", "One line\nand another"),
+    ],
+)
+def test_inline_markup_keeps_its_meaning(markup, text):
+    assert read(f"<p>{markup}</p>").text == text
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        '<pre><code class="language-python">if hot:\n    wait()</code></pre>',
+        '<div class="highlight-python3"><div class="highlight"><pre><span class="linenos">1</span>'
+        'if hot:\n<span class="linenos">2</span>    wait()\n</pre></div></div>',
+        '<div class="language-python highlight"><table class="highlighttable">'
+        '<tr><td class="linenos">'
+        '<div><pre>1\n2</pre></div><td class="code"><div>'
+        "<pre><code>if hot:\n    wait()</table></div>",
+        '<div class="highlight"><table class="lntable"><tr>'
+        '<td><pre><code><span class="lnt">1\n</span>'
+        '<span class="lnt">2\n</span></code></pre><td><pre>'
+        '<code data-lang="python">if hot:\n    wait()'
+        "</table></div>",
+        '<div class="language-python"><div><pre><code><table class="rouge-table"><tr>'
+        '<td class="rouge-gutter"><pre class="lineno">1\n2\n</pre><td class="rouge-code">'
+        "<pre>if hot:\n    wait()\n</pre></table></code></pre></div></div>",
+        '<table class="lang-python"><tr><td class="blob-num"><td class="blob-code">if hot:'
+        '<tr><td class="blob-num"><td class="blob-code">    wait()</table>',
+        '<pre data-language="python"><button>Copy</button>'
+        "<div>if hot:</div><div>    wait()</div></pre>",
+        '<pre class="brush: python">if hot:<br>&nbsp;&nbsp;&nbsp;&nbsp;wait()</pre>',
+    ],
+    ids=["plain", "Sphinx", "MkDocs", "Hugo", "Rouge", "a row a line", "a box a line", "breaks"],
+)
+def test_code_is_fenced_with_its_language_and_no_line_numbers(listing):
+    markup = bare(story(listing))
+    assert markdown(markup).endswith(f"{KILN[-1]}\n\n```python\nif hot:\n    wait()\n```")
+    assert read(markup).text.endswith(f"{KILN[-1]}\n\nif hot:\n    wait()")
+
+
+@either
+def test_markdown_has_the_same_blocks_and_whole_links(dressed):
+    more = (
+        '<h2>Ash<a href="#ash">¶</a></h2><img src="ash.png" alt="Ash">'
+        '<div class="share"><a href="/s">Pass it on</a></div>'
+        '<p>&nbsp;See <a href="glaze.html#sieve">how</a> and <a href="#ash">above</a>, for '
+        '<math alttext="a_1"></math> and the other weights in the long table of recipes.&nbsp;</p>'
+    )
+    assert markdown(dressed(story(more))).split("\n\n") == [
+        "# Firing",
+        *KILN,
+        "## Ash",
+        "![Ash](http://site.test/guide/ash.png)",
+        f"See [how](http://site.test/guide/glaze.html#sieve) and [above]({URL}#ash), for $a_1$ "
+        "and the other weights in the long table of recipes.",
+    ]
+
+
+def test_only_a_table_of_data_is_a_table_in_markdown():
+    data = "<table><tr><th>Cone<th>Heat<tr><td>6<td>1222</table>"
+    text = markdown(f"<table><tr><td><h1>Cones</h1><p>{KILN[0]}</p>{data}<td>{KILN[1]}</table>")
+    table = "| Cone | Heat |\n| --- | --- |\n| 6 | 1222 |"
+    assert text.split("\n\n") == ["# Cones", KILN[0], table, KILN[1]]
+
+
+def test_deep_nesting_does_not_multiply_the_text():
+    markup = "<ul><li><blockquote>" * 400 + "<pre>" + "a\n" * 1000
+    assert len(read(markup).text) < 2000 and len(markdown(markup)) < 40_000
+
+
+@either
+def test_a_page_of_excerpts_is_an_index_and_a_story_is_not(dressed):
+    excerpts = "".join(
+        f'<article><h2><a href="/post/{n}">Firing number {n}</a></h2><p>{text}</p></article>'
+        for n, text in enumerate((*KILN, *GLAZE))
+    )
+    links = "".join(f'<li><a href="/post/{n}">The firing of the year {n}</a>' for n in range(20))
+    assert read(dressed(f"<main><h1>Tag: kilns</h1>{excerpts}</main>")).is_index
+    assert read(dressed(f"<main><h1>Archive</h1><ul>{links}</ul></main>")).is_index
+    sections = "".join(f'<h2><a href="#{n}">Part {n}</a></h2><p>{GLAZE[0]}</p>' for n in range(5))
+    assert not read(dressed(story(sections))).is_index
