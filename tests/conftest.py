@@ -7,6 +7,7 @@ import pytest
 
 from tamis import Collection
 from tamis.topics.embeddings import load_embeddings
+from tamis.workers import launch
 
 from web import Web
 
@@ -34,7 +35,9 @@ def serve():
 
 
 @pytest.fixture
-def collection(tmp_path):
+def collection(tmp_path, monkeypatch):
+    """Its runs have one worker unless they ask for more, since starting each takes a while."""
+    monkeypatch.setattr(launch, "PAGES_A_WORKER", 10**6)
     return Collection(tmp_path / "collection")
 
 

@@ -64,7 +64,7 @@ def test_from_an_empty_folder_to_a_refreshed_export(tab, tamis, serve):
         tab.get_by_label("Start addresses", exact=True).fill(SKY)
         tab.get_by_label("Topics", exact=True).fill("\n".join(TOPICS))
         tab.get_by_text("More options").click()
-        tab.get_by_label("TopicModel").fill("none")
+        tab.get_by_label("Model").fill("none")
         tab.get_by_text("Speed, proxy and workers").click()
         tab.get_by_label("Delay").fill("soon")
         press(tab, "Start the crawl")

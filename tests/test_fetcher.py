@@ -242,7 +242,7 @@ def test_a_body_that_is_declared_too_large_is_left(serve):
 
 @pytest.mark.parametrize(
     ("span", "outcome"),
-    [("0-4/5", "stored"), ("0-4/9", "cut short"), ("4-8/9", "cut short"), ("0-8/9", "cut short")],
+    [("0-4/5", "answered"), ("0-4/9", "cut short"), ("4-8/9", "cut short"), ("0-8/9", "cut short")],
 )
 def test_a_206_counts_only_if_it_holds_everything(serve, span, outcome):
     web = serve({"/": Reply("Hello", 206, {"Content-Range": f"bytes {span}"})})

@@ -118,8 +118,8 @@ def test_pages_are_labelled_and_the_run_is_recorded(collection, write):
 
 
 KILLED_MIDWAY = """
-import os, sys, tamis, tamis.ingest.command as importing
-importing.COMMIT_SECONDS = 0
+import os, sys, tamis, tamis.engine.run_writer as run_writer
+run_writer.COMMIT_SECONDS = 0
 die_midway = lambda done: done > 200 and os.kill(os.getpid(), 9)
 tamis.Collection(sys.argv[1]).import_(sys.argv[2], progress=die_midway)
 """

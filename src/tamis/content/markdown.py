@@ -15,9 +15,9 @@ from tamis.content.main_text import marks, plain
 from tamis.content.main_text.markup import FORMULA
 from tamis.content.main_text.outline import Outline
 from tamis.content.main_text.selection import select
+from tamis.content.main_text.shapes import LONGEST_ROW
 from tamis.net.content_encoding import UnreadableError
 from tamis.outcomes import Outcome
-from tamis.content.main_text.shapes import LONGEST_ROW
 
 MOST_LINES = 1_000_000
 ICON_PIXELS = 40

@@ -59,7 +59,7 @@ def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool) -> N
     examples = [url for topic in focus.topics for url, text in topic.examples.items() if not text]
     before = db.one("SELECT count(*) FROM seeds")
     add_seeds(db, [*seeds, *map(Seed, examples)])
-    if db.one("SELECT 1 FROM pages"):
+    if before:
         retry_seeds(db, [seed.url for seed in seeds])
     if not (count := db.one("SELECT count(*) FROM seeds")) and not (has_engine and focus.topics):
         raise UsageError("Give an address to start from, or a topic and a --search-engine.")

@@ -46,11 +46,15 @@ def steady(line: str, fetched_at: float | None = None) -> str:
 
 
 def _shows_time(date: str, moment: float) -> bool:
-    """Whether a date and time is that of the fetch in some time zone. A deadline is not."""
+    """Whether a date and time is that of the fetch in some time zone. A deadline is not.
+
+    With no date, it needs two digits for its hour, which a duration seldom has.
+    """
     if not (clock := _CLOCK.search(date)):
         return False
     # Time zones differ by whole half hours.
     apart = (60 * int(clock[1]) + int(clock[2]) - moment + CLOCK_SLACK_SECONDS) % 1800
     days = {time.gmtime(moment + 3600 * hours).tm_mday for hours in (-12, 0, 14)}
     others = set(map(int, re.findall(r"\d{1,4}", date.replace(clock[0], " "))))
-    return apart <= 2 * CLOCK_SLACK_SECONDS and (not others or bool(days & others))
+    is_today = bool(days & others) if others else len(clock[0]) == len("00:00:00")
+    return apart <= 2 * CLOCK_SLACK_SECONDS and is_today
