@@ -84,3 +84,14 @@ def test_a_story_stays_whole_though_indexes_sidebars_and_copies_repeat_it():
     tags = [f"<title>Tag {n}</title><h1>Tag {n}</h1>{quote * 3}" for n in range(20)]
     others = [f'{markup}<div class="latest"><p>{lead}</p></div>' for markup in SHOP]
     assert lead in read(copies[0], learn(copies + tags + others)).text
+
+
+def test_prose_beside_the_text_is_content_only_if_no_other_page_has_it():
+    def noted(number, note):
+        return f"<div>{note}</div>{product(f'Jug {number}', f'<p>{prose(number, 90)}</p>')}"
+
+    pages = [noted(number, prose("offer" if number else "own", 20)) for number in range(10)]
+    furniture = learn(pages)
+    assert prose("own", 20) in read(pages[0]).aside
+    assert read(pages[0], furniture).text.startswith(f"{prose('own', 20)}\n\nJug 0\n\n")
+    assert prose("offer", 20) in read(pages[1], furniture).aside

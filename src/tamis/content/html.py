@@ -12,7 +12,6 @@ from tamis.content import metadata
 from tamis.content.dates import date_of
 from tamis.content.document import Anchors, Document
 from tamis.content.furniture import Furniture, revised
-from tamis.content.head import LONGEST_META as LONGEST_META
 from tamis.content.head import Head, one_line, read_head
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector, Role
 from tamis.content.main_text.selection import select

@@ -9,7 +9,7 @@ from turbohtml import Element, Markdown, Node, Text
 
 from tamis.content import html
 from tamis.content.furniture import Furniture, Grade, moves
-from tamis.content.head import read_head
+from tamis.content.head import one_line, read_head
 from tamis.content.links import ADDRESS_CHARACTERS, LinkCollector
 from tamis.content.main_text import marks, plain
 from tamis.content.main_text.markup import FORMULA
@@ -141,10 +141,11 @@ def _prune(body: Element, page: Outline, kept: list[bool]) -> None:
 
 def _is_new_picture(image: Element, seen: set[str], text_before: int) -> bool:
     """A gallery repeats its captions, and a picture with none belongs only in running text."""
-    source, caption = _source(image), (image.attr("alt") or "").strip()
+    source, caption = _source(image), one_line(image.attr("alt") or "")
     if not source or source.startswith("data:") or (caption or source) in seen:
         return False
     seen.add(caption or source)
+    image.attrs["alt"] = caption
     return bool(caption) or text_before > plain.PROSE_CHARACTERS or bool(image.closest("figure"))
 
 
@@ -179,7 +180,7 @@ def _make_absolute(body: Element, links: LinkCollector) -> None:
             url += "#" + quote(fragment[:1000], "%/?:@!$&'*+,;=", errors="replace")
         element.attrs["href" if is_link else "src"] = url
         element.attrs.pop("title", None)
-        if is_link and (headline := element.select_one("h1,h2,h3,h4,h5,h6,p")):
+        if is_link and (headline := element.select_one("h1,h2,h3,h4,h5,h6,p,pre")):
             # A link cannot hold blocks in Markdown, so it goes on the first of them.
             headline.wrap_children(Element("a", {"href": url}))
             element.unwrap()

@@ -15,6 +15,7 @@ DOUBT = 0.08
 # The model's evidence takes 2 kB a block. A longer page is a book or a table, and is read by rule.
 MOST_MODELLED = 30_000
 
+_NEVER = marks.NAV | marks.FOOTER | marks.DIALOG | marks.HIDDEN | marks.CONTROL
 _FIRM = marks.CODE | marks.ROW
 _OUT, _DOUBTFUL, _IN, _HEADING, _KEPT = map(int, Grade)
 
@@ -23,35 +24,45 @@ def judge(page: Outline, claims: PageClaims) -> list[int]:
     """A `Grade` for each block."""
     if not page.texts:
         return []
-    kept = plain.choose(page)
-    doubtful: list[int] = []
-    if kept is None:
-        free = plain.free_blocks(page, marks.NAMES & ~marks.NAMED_CONTENT)
-        kept = flow.choose(page, free, claims.kinds)
-        if kept is None and len(free) > MOST_MODELLED:
-            kept = free
-        elif kept is None:
-            kept, doubtful = _modelled(page, claims, free)
+    kept, is_possible = _choose(page, claims)
     grades = [
         (_KEPT if within & _FIRM else _HEADING if within & marks.HEADING else _IN) if is_kept else 0
         for is_kept, within in zip(kept, page.within, strict=True)
     ]
-    for place in doubtful:
+    for place in _doubtful(page, kept, is_possible):
         grades[place] = _DOUBTFUL
     for blocks in cookie_notices(page, claims.title):
         grades[blocks.start : blocks.stop] = [_OUT] * len(blocks)
     return grades
 
 
-def _modelled(page: Outline, claims: PageClaims, free: list[bool]) -> tuple[list[bool], list[int]]:
-    """Which blocks are kept, and those of the rest that read like content."""
+def _choose(page: Outline, claims: PageClaims) -> tuple[list[bool], list[bool] | None]:
+    """Which blocks are kept and, if the model was asked, which it does not rule out."""
+    if (by_rule := plain.choose(page)) is not None:
+        return by_rule, None
+    free = plain.free_blocks(page, marks.NAMES & ~marks.NAMED_CONTENT)
+    if (by_rule := flow.choose(page, free, claims.kinds)) is not None:
+        return by_rule, None
+    if len(free) > MOST_MODELLED:
+        return free, None
     evidence = BlockEvidence(page, claims)
     chances = model.fitted().chances(evidence)
     kept = repaired(evidence, (chances > THRESHOLD) & (evidence.within & marks.NAV == 0), free)
     for place in np.flatnonzero(evidence.is_prose & (evidence.within & marks.CODE == 0)).tolist():
         if page.texts[place].startswith(('{"', '[{"')):  # Data that is left for a script.
             kept[place] = chances[place] = False
-    is_doubtful = (
-        ~kept & np.array(free) & evidence.is_prose & ~evidence.is_repeat & (chances > DOUBT)
-    )
-    return kept.tolist(), np.flatnonzero(is_doubtful).tolist()
+    return kept.tolist(), ((chances > DOUBT) & ~evidence.is_repeat).tolist()
+
+
+def _doubtful(page: Outline, kept: list[bool], is_possible: list[bool] | None) -> list[int]:
+    """Prose that was left out, but is neither a comment nor the teaser under a link."""
+    places = [
+        place
+        for place, size in enumerate(page.unlinked)
+        if size > plain.PROSE_CHARACTERS
+        and not (kept[place] or page.within[place] & _NEVER)
+        and (is_possible is None or is_possible[place])
+        and not plain.links_among(page, range(max(0, place - 2), place))
+    ]
+    free = plain.free_blocks(page, marks.NAMED_COMMENT | marks.NAMED_BYLINE) if places else []
+    return [place for place in places if free[place]]

@@ -4,7 +4,7 @@ Such a text is taken whole. This is quicker than the model, and on these pages i
 """
 
 from bisect import bisect_left
-from itertools import accumulate
+from itertools import accumulate, compress, islice
 from operator import mul
 
 from tamis.content.main_text import marks, plain
@@ -61,10 +61,15 @@ def around(page: Outline, free: list[bool], core: int, most_names: int) -> list[
 
 def _keep_headline(page: Outline, free: list[bool], kept: list[bool], start: int) -> None:
     """Keep the last title before the text starts, and the summary under it."""
-    for title in range(start, max(-1, start - 3 * LEAD_BLOCKS), -1):
+    own = islice(compress(page.within, kept), 3)
+    if any(within & marks.TITLE for within in own):
+        return
+    earlier = (place for place in range(start, -1, -1) if not plain.is_link(page, place))
+    title = start
+    for title in islice(earlier, 3 * LEAD_BLOCKS):
         if page.within[title] & (marks.TITLE | marks.HIDDEN) == marks.TITLE and free[title]:
-            kept[title] |= not plain.is_link(page, title)
-            for place in range(title + 1, start) if kept[title] else ():
+            kept[title] = True
+            for place in range(title + 1, start):
                 kept[place] |= (
                     free[place]
                     and page.unlinked[place] > max(SUMMARY_CHARACTERS, page.linked[place])

@@ -29,7 +29,7 @@ _CODE_GUTTERS = (
     '[style*="user-select:none"],[style*="user-select: none"]'
 )
 _GUTTER_NAME = re.compile("gutter|line-?n|-num")
-_FORMULA_WRAPPERS = ".katex,.mwe-math-element,mjx-container,.MathJax"
+_FORMULA_WRAPPERS = "span.katex,span.MathJax,mjx-container,:is(span,div).mwe-math-element"
 _TEX_FORMS = {
     "msup": "{0}^{1}",
     "msub": "{0}_{1}",
@@ -64,7 +64,9 @@ def tidy(body: Element) -> None:
         else:
             _mark_script(element)
     for math in formulas:
-        (math.closest(_FORMULA_WRAPPERS) or math).replace_with(_formula(_tex(math)))
+        # A typeset formula is there twice, as MathML and as it is drawn, inside one wrapper.
+        if (shown := math.closest(_FORMULA_WRAPPERS) or math).parent:
+            shown.replace_with(_formula(_tex(math)))
     for label in body.select(_LABELS):
         if len(_start(label)) < LABEL_CHARACTERS and not label.select_one(FORMULA):
             label.extract()
