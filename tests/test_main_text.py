@@ -37,7 +37,7 @@ def bare(body, head=""):
 
 def themed(body, head=""):
     """A page in a theme with many kinds of box."""
-    names = "bowls jugs plates tiles vases mugs lamps beads urns".split()
+    names = "bowls jugs plates tiles vases mugs lamps beads urns cups jars pans pots lids".split()
     panels = "".join(
         f'<div class="{name}"><a href="/{name}">All {name}</a></div>' for name in names
     )

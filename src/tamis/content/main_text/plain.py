@@ -8,7 +8,7 @@ from operator import and_, or_
 from tamis.content.main_text import marks
 from tamis.content.main_text.outline import Outline
 
-MOST_NAMES = 8
+MOST_NAMES = 14
 # A box that holds this share of the text is content, whatever it calls itself.
 CONTENT_SHARE = 0.35
 LINK_DENSITY = 0.7
