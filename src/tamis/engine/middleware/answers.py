@@ -9,6 +9,7 @@ from tamis.net.http import Response
 from tamis.net.urls import site_of
 from tamis.outcomes import Flaw, Outcome
 
+_WITHHOLDING = (401, 402, 403, 406, 407, 451)
 _LOGIN_CURE = 'If it needs a login, give a fresh one with --header "Cookie: ..."'
 _CURES = {
     401: _LOGIN_CURE,
@@ -50,6 +51,10 @@ class Answer(NamedTuple):
     def key(self) -> object:
         return self.target or self.gist or self.status
 
+    @property
+    def is_detour(self) -> bool:
+        return self.leaves_site and self.is_thin
+
     def matches(self, other: "Answer") -> bool:
         if self.gist and other.gist:
             return self.gist == other.gist or self.digest == other.digest != 0
@@ -64,7 +69,10 @@ class Answer(NamedTuple):
 
     @property
     def cure(self) -> str:
-        return _CURES.get(self.barrier or self.status, _PORTAL_CURE if self.target else _ANY_CURE)
+        if self.target and not self.barrier:
+            return _PORTAL_CURE
+        usual = _LOGIN_CURE if self.nature is Nature.GATE else _ANY_CURE
+        return _CURES.get(self.barrier or self.status, usual)
 
 
 def answer_of(visit: Visit) -> Answer | None:
@@ -80,7 +88,7 @@ def answer_of(visit: Visit) -> Answer | None:
         said = (page.gist, page.digest if page.length else 0, page.title, page.barrier, is_thin)
         return Answer(nature, 200, target, *said, leaves_site)
     if result.outcome in (Outcome.REFUSED, Outcome.NOT_FOUND):
-        nature = Nature.GATE if result.outcome is Outcome.REFUSED else Nature.MISSING
+        nature = Nature.GATE if result.response.status in _WITHHOLDING else Nature.MISSING
         return Answer(nature, result.response.status, target, leaves_site=leaves_site)
     if target and result.outcome in (
         Outcome.REDIRECTED,
