@@ -231,6 +231,9 @@ def test_each_route_after_a_hash_is_a_page(serve, collection, mark):
     found = {each.title: each.text for each in collection.pages(all=True)}
     assert found == {name: f"All about {name}" for name in ("home", "guide/café", "item?id=3")}
     assert web.paths == ["/"] * 3
+    guide = f"{web.url}/{mark}guide/café"
+    assert collection.page(guide).page.url == guide.replace("é", "%C3%A9")
+    assert collection.crawl(guide, delay=0).requests == 0
 
 
 def test_a_loop_that_starts_late_is_ended_too(browser, monkeypatch):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tamis.errors import UsageError
 from tamis.inputs.tables import cell, read_rows
+from tamis.net.routes import with_parameter
 from tamis.net.urls import LONGEST_URL, normalize
 
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(?:/|$))", re.IGNORECASE)
@@ -32,7 +33,7 @@ def parse_seed(text: str, where: str = "") -> Seed:
         raise UsageError(
             f"{where}An address must not hold a name or password. Send one with --header instead."
         )
-    url = normalize(address) if len(address) <= LONGEST_URL else None
+    url = normalize(with_parameter(address)) if len(address) <= LONGEST_URL else None
     if not url or len(url) > LONGEST_URL:
         raise UsageError(f"{where}{text[:80]!r} is not an http or https address.")
     return Seed(url, guessed)

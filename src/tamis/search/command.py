@@ -10,6 +10,7 @@ import tantivy
 from tantivy import Occur, Query, Searcher
 
 from tamis.compression import texts_of
+from tamis.net.routes import with_hash
 from tamis.search import snippets
 from tamis.search.index import (
     FACETS,
@@ -163,7 +164,8 @@ def _hit(db: Database, parsed: Parsed, page: int, score: float) -> Hit | None:
     passage, marks = snippets.best_passage(
         [text, row["description"], aside], parsed.marked_tokens(), lang
     )
-    about = {name: row[name] for name in ("url", "title", "topic", "site", "lang", "duplicates")}
+    about = {name: row[name] for name in ("title", "topic", "site", "lang", "duplicates")}
+    about["url"] = with_hash(row["url"])
     snippet = snippets.marked(passage, marks)
     return Hit(**about, snippet=snippet, score=round(score, 3), passage=passage, marks=marks)
 

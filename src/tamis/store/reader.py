@@ -10,6 +10,7 @@ from xxhash import xxh3_128_hexdigest
 
 from tamis.compression import decompress, texts_of
 from tamis.errors import TamisError
+from tamis.net.routes import with_hash, with_parameter
 from tamis.net.urls import key_of, normalize
 from tamis.store.database import Database
 from tamis.store.filters import Filters
@@ -99,10 +100,11 @@ def page_rows(
 
 
 def stored_page(row: Row) -> StoredPage:
-    same = ("url", "title", "description", "lang", "topic", "score", "depth", "site", "run")
+    same = ("title", "description", "lang", "topic", "score", "depth", "site", "run")
     text = texts_of(row["texts"])[0]
     return StoredPage(
         **{name: row[name] for name in (*same, "meta_title", "keywords", "date", "author")},
+        url=with_hash(row["url"]),
         text=text,
         digest=xxh3_128_hexdigest(text.encode()),
         meta=orjson.loads(decompress(row["meta"])) if row["meta"] else {},
@@ -128,6 +130,7 @@ def spellings_of(typed: str) -> list[str]:
     """What a typed address may be stored as. Imported files have `file:` addresses."""
     typed = typed.strip()
     tries = [typed] if "://" in typed else [f"https://{typed}", f"http://{typed}"]
+    tries = list(dict.fromkeys([*map(with_parameter, tries), *tries]))
     return [normalize(url) or url for url in tries]
 
 
