@@ -172,3 +172,11 @@ def test_a_portal_before_many_sites_loses_none_of_them(serve, collection):
     site.wall = None
     collection.crawl(**site.web.quickly)
     assert texts(collection).keys() == {HOME, *others}
+
+
+def test_one_bare_notice_in_any_language_does_not_replace_a_page(serve, collection):
+    site = Site(serve)
+    collection.crawl(HOME, **site.web.quickly)
+    site.web.pages["/3"] = "<title>Hetkinen</title><p>Tarkistamme selaimesi.</p>"
+    assert not collection.refresh(**site.web.quickly).changes
+    assert is_whole(collection)

@@ -30,8 +30,11 @@ _MISSING = re.compile(
 )
 _CLAUSE_END = re.compile(r"[.!?,:;|·\n]| [-–—] ")
 # Markup is in its makers' English whatever the page's language is.
-_MAY_BAR = re.compile(rb"password|captcha|challenge|turnstile|consent|cookie|noindex", re.I)
-_PUZZLE = re.compile(r"captcha|turnstile|challenge-(?:platform|form|running)|[_-]challenge\b", re.I)
+_MAY_BAR = re.compile(
+    rb"password|consent|cookie|noindex|captcha|turnstile|challenge|incapsula|awswaf|ddos-guard",
+    re.I,
+)
+_PUZZLE = re.compile(r"captcha|turnstile|challenge|incapsula|awswaf|ddos-guard", re.IGNORECASE)
 _CONSENT = re.compile(r"consent|cookie|gdpr", re.IGNORECASE)
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 _TYPED_IN = (
@@ -90,13 +93,14 @@ def _is_challenge(tree: turbohtml.Document, links: int, is_noindex: bool) -> boo
     """A contact form has a puzzle too, but also somewhere to type a message."""
     if links > 3 or tree.select("textarea:not([name*=captcha]),input[type=password i]"):
         return False
-    marks = (
-        element.attr(name) or ""
-        for element in tree.iter_elements(("script", "iframe", "div", "form", "img"))
-        for name in ("src", "class", "id", "action")
-    )
+    sources = [
+        e.attr("src") or e.attr("id") or "" for e in tree.iter_elements(("script", "iframe"))
+    ]
+    widgets = tree.select("[class*=captcha i],[id*=captcha i],[class*=turnstile i],#challenge-form")
     has_script = next(tree.iter_elements("script"), None) is not None
-    is_puzzle = any(map(_PUZZLE.search, marks)) and len(tree.select(_TYPED_IN)) <= 1
+    is_puzzle = (
+        bool(widgets or any(map(_PUZZLE.search, sources))) and len(tree.select(_TYPED_IN)) <= 1
+    )
     return is_puzzle or (is_noindex and has_script and not links)
 
 

@@ -10,6 +10,7 @@ import orjson
 
 from tamis.compression import decompress, texts_of
 from tamis.content.fingerprints import Fingerprint
+from tamis.content.links import Links
 from tamis.content.page import Page
 from tamis.content.placeholders import SHORT_NOTICE
 from tamis.engine.lease import Visit
@@ -20,6 +21,7 @@ from tamis.store.database import Database
 from tamis.store.reader import Body, body_of
 
 SIBLINGS = 3  # On each side of a page, in the order of the crawl.
+MENU_LINKS = 10
 REMEMBERED_SITES = 2000
 
 _OUTAGE = re.compile(
@@ -146,8 +148,14 @@ class Judge:
 
 
 def _is_outage(old: Row, page: Page) -> bool:
-    """A short page in the place of an unrelated one, which hides itself or tells of an error."""
+    """A short page in the place of an unrelated one, which hides itself, tells of an error, or
+    lacks even the site's menu."""
     if page.length > SHORT_NOTICE or page.is_notice or old["flaw"] == page.flaw is not None:
         return False
-    says_so = page.flaw is Flaw.NOINDEX or _OUTAGE.search(f"{page.title} {texts_of(page.texts)[0]}")
+    is_bare = len(Links(page.links)) <= 1 and len(Links(old["links"])) >= MENU_LINKS
+    says_so = (
+        (is_bare and page.length)
+        or page.flaw is Flaw.NOINDEX
+        or _OUTAGE.search(f"{page.title} {texts_of(page.texts)[0]}")
+    )
     return bool(says_so) and not fingerprint_of(old).is_related(page.fingerprint)
