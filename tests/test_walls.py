@@ -180,3 +180,11 @@ def test_one_bare_notice_in_any_language_does_not_replace_a_page(serve, collecti
     site.web.pages["/3"] = "<title>Hetkinen</title><p>Tarkistamme selaimesi.</p>"
     assert not collection.refresh(**site.web.quickly).changes
     assert is_whole(collection)
+
+
+def test_a_round_of_one_request_asks_robots_txt_about_a_strange_page(serve, collection):
+    site = Site(serve)
+    collection.crawl(HOME, **site.web.quickly)
+    site.wall = lambda asked: page("For sale", *PATHS, text=prose("parked", 300))
+    assert not collection.refresh(budget=1, **site.web.quickly).changes
+    assert is_whole(collection) and len(site.web.asked) == 14

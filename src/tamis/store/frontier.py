@@ -55,8 +55,8 @@ def retry_seeds(db: Database, urls: list[str]) -> None:
             db.executemany(
                 "UPDATE pages SET retry_at = 0 WHERE key = ?", [row[:1] for row in chain]
             )
-        if any(row["outcome"] == Outcome.ROBOTS for row in chain):
-            db.execute("DELETE FROM robots WHERE origin = ?", (origin_of(url),))
+            if chain:  # Whatever failed it may have answered for robots.txt too.
+                db.execute("DELETE FROM robots WHERE origin = ?", (origin_of(url),))
 
 
 def drop_guess(db: Database, url: str) -> bool:

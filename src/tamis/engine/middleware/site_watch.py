@@ -70,11 +70,12 @@ class SiteWatch:
             return False
         if answer.nature is Nature.MISSING:
             return len(self.streak) >= LEAST_ADDRESSES and bool(self.streak[-1].lease.stored)
-        return len(self.streak) > 1 or answer.is_detour or self.is_likely(answer, self.streak)
+        is_strange = len(self.streak) > 1 or answer.is_detour or _hides_a_copy(answer, self.streak)
+        return is_strange or self.is_likely(answer, self.streak)
 
     def is_likely(self, answer: Answer, streak: list[Sighting]) -> bool:
         """Whether these addresses should stay queued if no probe can tell."""
-        is_seconded = self.agrees_with(answer) and answer.is_thin
+        is_seconded = self.agrees_with(answer) and (answer.is_thin or _hides_a_copy(answer, streak))
         if answer.nature is Nature.MISSING:
             return False
         return answer.nature is Nature.GATE or is_seconded or (answer.is_detour and len(streak) > 1)
@@ -87,10 +88,15 @@ class SiteWatch:
         if answer.nature is Nature.MISSING:
             return False
         if self.agrees_with(answer):
-            return answer.is_thin or count >= LEAST_ADDRESSES
+            return self.is_likely(answer, self.streak) or count >= LEAST_ADDRESSES
         if answer.nature is Nature.GATE:  # One stub that says noindex may be just that.
             return count > 1 or bool(answer.barrier) or not answer.gist
         return answer.is_detour and count >= LEAST_ADDRESSES
+
+
+def _hides_a_copy(answer: Answer, streak: list[Sighting]) -> bool:
+    """Whether another page stands where one was stored. A redirect may be an honest move."""
+    return not answer.target and any(each.lease.stored for each in streak)
 
 
 def retractions(sightings: list[Sighting], answer: Answer) -> list[Visit]:
