@@ -240,3 +240,14 @@ def test_a_page_of_excerpts_is_an_index_and_a_story_is_not(dressed):
     assert read(dressed(f"<main><h1>Archive</h1><ul>{links}</ul></main>")).is_index
     sections = "".join(f'<h2><a href="#{n}">Part {n}</a></h2><p>{GLAZE[0]}</p>' for n in range(5))
     assert not read(dressed(story(sections))).is_index
+
+
+@either
+def test_an_api_manual_keeps_what_it_calls_signatures_and_comments(dressed):
+    members = "".join(
+        f'<section class="member"><h3>fire_{n}</h3><div class="signature">fire_{n}(pot: Pot): Pot'
+        f'</div><div class="doc-comment"><p>{KILN[n % 3]} ({n})</p></div></section>'
+        for n in range(40)
+    )
+    text = read(dressed(f"<main><h1>Class Kiln</h1>{members}</main>")).text
+    assert text.count("(pot: Pot)") == 40 and all(f". ({n})" in text for n in range(40))

@@ -17,6 +17,8 @@ PROSE_DENSITY = 0.6
 # A flow has no more than this many kinds of box in it.
 MOST_NAMES = 25
 MOST_OUTER_NAMES = 45
+# A box that adds no more kinds than this to the core is more of the same text.
+MORE_NAMES = 4
 SUMMARY_CHARACTERS = 40
 LEAD_BLOCKS = 8
 
@@ -42,13 +44,15 @@ def choose(page: Outline, free: list[bool], kinds: frozenset[str]) -> list[bool]
 
 def around(page: Outline, free: list[bool], core: int, most_names: int) -> list[bool] | None:
     """The core's free blocks, and the rest of its flow. None if it is a layout of panels."""
-    if _name_count(page, core) > most_names:
+    if (names := _name_count(page, core)) > most_names:
         return None
     box = core
     while box and not page.marks[box] & marks.MAIN:
-        if _name_count(page, page.parents[box]) > MOST_OUTER_NAMES:
+        if (count := _name_count(page, page.parents[box])) > MOST_OUTER_NAMES:
             break
         box = page.parents[box]
+        if box and count <= names + MORE_NAMES:
+            core = box
     start, end = page.starts[core], page.ends[core]
     outer = [*range(page.starts[box], start), *range(end, page.ends[box])]
     if said := [place for place in outer if free[place] and _says_much(page, place)]:

@@ -65,7 +65,7 @@ _NAMES = {
     NAMED_EXTRA: """share sharing sharedaddy social related relatedposts recommended recommendations
         newsletter subscribe signup login ad ads advert advertisement sponsor sponsored promo
         banner popup modal cookie cookies consent""",
-    NAMED_BYLINE: "author byline meta tags credit signature",
+    NAMED_BYLINE: "author byline meta tags credit",
     NAMED_COMMENT: "comment comments commentlist respond",
     NAMED_CONTENT: "content body text entry post article description prose",
 }

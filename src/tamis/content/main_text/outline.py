@@ -17,15 +17,15 @@ class Outline:
     # Of the boxes.
     elements: Sequence[Element]
     names: Sequence[frozenset[bytes]]  # The words of its class names.
-    marks: Sequence[int]
+    marks: list[int]
     kinds: Sequence[int]  # A key for its tag and first names, and those of the boxes near it.
     parents: Sequence[int]
     starts: Sequence[int]  # Its first block.
     ends: Sequence[int]  # The block after its last.
     # Of the blocks.
-    texts: Sequence[str] = ()
-    owners: Sequence[int] = ()  # The least box around it. A bare <p> is no box.
-    within: Sequence[int] = ()  # The marks of all its boxes, but for their names.
-    linked: Sequence[int] = ()  # Characters in links.
-    unlinked: Sequence[int] = ()
-    leaf_ends: Sequence[int] = ()
+    texts: Sequence[str]
+    owners: Sequence[int]  # The least box around it. A bare <p> is no box.
+    within: list[int]  # The marks of all its boxes, but for their names.
+    linked: Sequence[int]  # Characters in links.
+    unlinked: Sequence[int]
+    leaf_ends: Sequence[int]

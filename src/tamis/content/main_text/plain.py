@@ -33,7 +33,7 @@ def choose(page: Outline) -> list[bool] | None:
     if any(in_main) and sum(compress(unlinked, in_main)) >= CONTENT_SHARE / 2 * total:
         kept = in_main
     elif sum(unlinked) > 5 * total + 1500:
-        return None  # An unclosed menu or header seems to hold the whole page.
+        return None  # The tags leave so little that they cannot be trusted.
     drop_link_lists(page, kept)
     return kept
 

@@ -24,7 +24,7 @@ _PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[€£円元₽]|[A-Z]{3}\b|kr\
 def repaired(evidence: BlockEvidence, chosen: Mask, free: list[bool]) -> Mask:
     kept = chosen.copy()
     if not kept.any():
-        return kept
+        return np.array(plain.free_blocks(evidence.page, marks.NAMED_MENU))
     within, kinds, is_free = evidence.within, evidence.claims.kinds, np.array(free)
     is_text = is_free & (evidence.linked < plain.LINK_DENSITY)
     kept |= _like_kept(evidence, kept) & evidence.is_prose & (within & marks.LANDMARKS == 0)
@@ -66,16 +66,20 @@ def _like_kept(evidence: BlockEvidence, kept: Mask) -> Mask:
 
 
 def _answers(evidence: BlockEvidence, kept: Mask) -> Mask:
-    """Comments are answers on a page that says it is a thread, or that has little else to say."""
+    """Comments are text on a page that says it is a thread, or that says little before them.
+
+    The second holds too of an API's manual, which is made of the comments in its source.
+    """
     kinds = evidence.claims.kinds
     is_comment = evidence.marks & marks.NAMED_COMMENT > 0
     if not is_comment.any() or (kinds and "forum" not in kinds):
         return kept
     answers: Mask = evidence.around(is_comment.astype(np.float32)) > 0
-    if not kinds and evidence.sizes[kept & ~answers].sum() > LONGEST_QUESTION:
-        return kept
-    answers &= evidence.is_prose & ~evidence.is_repeat
     answers &= evidence.within & (marks.LANDMARKS | marks.CONTROL | marks.HIDDEN) == 0
+    answers &= evidence.is_prose & ~evidence.is_repeat
+    first = answers.argmax()
+    if not kinds and evidence.sizes[:first][kept[:first]].sum() > LONGEST_QUESTION:
+        return kept
     return answers
 
 

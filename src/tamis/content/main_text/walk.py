@@ -1,6 +1,8 @@
 """The one walk over a page's tree, which cuts its text into blocks. It is written for speed."""
 
 import re
+from bisect import bisect_left
+from itertools import accumulate
 from typing import Any
 
 from turbohtml import Element, Text
@@ -8,6 +10,7 @@ from turbohtml.clean import collapse_whitespace_node
 
 from tamis.content.main_text.marks import (
     ARTICLE,
+    ASIDE,
     BLOCK_TAGS,
     BOLD,
     CODE,
@@ -34,6 +37,7 @@ from tamis.content.main_text.shapes import is_data, menu_text
 from tamis.net.content_encoding import UnreadableError
 from tamis.outcomes import Outcome
 
+LEAST_SWALLOWED = 1500
 MOST_NUMBERED = 10_000
 MOST_BLOCKS = 400_000
 
@@ -53,6 +57,7 @@ _INLINE_TAGS = {
 _BOX_TAGS = frozenset(tag for tag, marks in BLOCK_TAGS.items() if not marks & CONTROL)
 _MENUS = NAV | FOOTER | DIALOG
 _SPECIAL = CODE | ROW | HEADER | NAMED_MENU | _MENUS
+_SWALLOWERS = NAV | FOOTER | HEADER | ASIDE | CONTROL
 _INHERITED = (1 << MARK_COUNT) - 1 - NAMES
 _NOT_IN_MENUS = ("h1", "main", "article", "table", "pre", "time", "blockquote")
 # Until a block is whole, these stand for a line break and the start of a cell. The parser lets no
@@ -71,7 +76,26 @@ def outline_of(body: Element, with_leaves: bool = False) -> Outline:
     boxes = [walk.boxes[column::_BOX_COLUMNS] for column in range(_BOX_COLUMNS)]
     blocks = [walk.blocks[column::_BLOCK_COLUMNS] for column in range(_BLOCK_COLUMNS)]
     columns: list[Any] = [walk.leaves, *boxes, walk.ends, walk.texts, *blocks]
-    return Outline(*columns)
+    return _unswallowed(Outline(*columns))
+
+
+def _unswallowed(page: Outline) -> Outline:
+    """A menu or a header that holds nearly all of a page's text was only never closed."""
+    sums = [0, *accumulate(page.unlinked)]
+    if sums[-1] < LEAST_SWALLOWED:
+        return page
+    middle = bisect_left(sums, sums[-1] / 2) - 1
+    box = page.owners[middle] if page.within[middle] & _SWALLOWERS else 0
+    while box:
+        start, end = page.starts[box], page.ends[box]
+        if (false := page.marks[box] & _SWALLOWERS) and sums[end] - sums[start] > 0.8 * sums[-1]:
+            page.marks[box] ^= false
+            page.within[start:end] = [
+                own if own & NAV and not size else own & ~false
+                for own, size in zip(page.within[start:end], page.unlinked[start:end], strict=True)
+            ]
+        box = page.parents[box]
+    return page
 
 
 class _Walk:
