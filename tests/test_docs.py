@@ -43,8 +43,10 @@ RECORDS = {
     "teach": ["labels.teach.Lesson", "labels.teach.Precision"],
     "evaluate": ["topics.metrics.TopicScore"],
     "import": ["ingest.command.Imported"],
-    "export": ["store.reader.StoredPage", "reports.pending.Pending"],
+    "export": ["store.reader.StoredPage", "export.chunks.Chunk", "reports.pending.Pending"],
     "serve": [],
+    "mcp": [],
+    "remove": ["refresh.remove.Removal"],
 }
 # Numbers in running text: the page, the words around the number, and its constant.
 QUOTED = [
@@ -72,6 +74,13 @@ QUOTED = [
     ("files", "up to {} topics", "topics.topic.MOST_TOPICS"),
     ("files", "up to {} keywords", "topics.topic.MOST_KEYWORDS"),
     ("ranking", "damping {},", "graph.measures.DAMPING"),
+    ("retrieval", "at most {} characters", "export.options.CHUNK_SIZE"),
+    ("retrieval", "{} characters at a time", "mcp.server.PAGE_CHARACTERS"),
+    ("retrieval", "Up to {} hits", "mcp.server.MOST_HITS"),
+    ("retrieval", "up to {} requests", "mcp.server.MOST_REQUESTS"),
+    ("retrieval", "and {} s", "mcp.server.CRAWL_SECONDS"),
+    ("control", "first {} failures", "plugins.NAMED_FAILURES"),
+    ("logins", "may be {} MB", "inputs.logins.LARGEST_FILE"),
     ("reference", "each {} pages of the job", "workers.launch.PAGES_A_WORKER"),
     ("reference", "the cores or {} ", "workers.launch.MOST_DEFAULT_WORKERS"),
     ("refreshing", "| Up to {} |", "refresh.agenda.NEW_PAGES_UNBUDGETED"),
@@ -128,7 +137,7 @@ def stated_options(command):
         for usages, default, *rest in rows(section(link)):
             if len(rest) == 1 or command in code(rest[0]):
                 stated |= {usage.split()[0]: (usage, default.strip("`")) for usage in code(usages)}
-    if command == "serve":
+    if command in ("serve", "mcp"):
         del stated["--json"]
     return stated
 

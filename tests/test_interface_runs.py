@@ -59,9 +59,9 @@ def client(collection):
 def test_the_form_has_every_option_of_the_command_once(client, path, options):
     form = client.get(f"/{path}").text
     for name, option, _ in declared(options):
-        assert form.count(f' name="{name}"') == 1
+        assert form.count(f' name="{name}"') == (not option.is_local)
         is_upload = f'type="file" id="{name}"' in form
-        assert is_upload == (option.metavar == "FILE")
+        assert is_upload == (option.metavar == "FILE" and not option.is_local)
 
 
 @pytest.mark.parametrize(

@@ -11,20 +11,22 @@ LAYERS = """
     batches cache compression errors outcomes
     arrays files times
     net plots
+    option_values
     options
     text
     content
-    topics
+    plugins topics
     store workers
     inputs search
     engine export
     frontier
     deepweb
-    crawl ingest labels
+    ingest
+    crawl labels
     refresh
     graph reports
     base_collection
-    demo ui
+    demo mcp ui
     collection
     cli
     __init__ __main__

@@ -28,7 +28,7 @@ CONSTANTS = {
     "New links of a refresh with no budget": "refresh.agenda.NEW_PAGES_UNBUDGETED",
     "Links": "content.links.MOST_LINKS",
     "Characters of an anchor": "content.links.LONGEST_ANCHOR",
-    "Characters of a title or a meta tag": "content.html.LONGEST_META",
+    "Characters of a title or a meta tag": "content.head.LONGEST_META",
     "Pages of a PDF": "content.documents.pdf.MOST_PDF_PAGES",
     "Memory to read a PDF or an office file": "content.documents.supervisor.MOST_MEMORY",
     "Processor time to read one": "content.documents.supervisor.MOST_SECONDS",

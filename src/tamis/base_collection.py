@@ -7,20 +7,29 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar
 
 from tamis.content import READER
-from tamis.options import CategorizeOptions, CrawlOptions, RefreshOptions, listed, whole_option
+from tamis.export.options import ChunkSelection, ExportOptions, Selection
+from tamis.inputs.user_files import load_user_files
+from tamis.option_values import Option, checked, line
+from tamis.options import (
+    CategorizeOptions,
+    CrawlOptions,
+    ImportOptions,
+    RefreshOptions,
+    whole_option,
+)
 from tamis.store import database
 from tamis.store.filters import Filters
-from tamis.times import moment
 
 if TYPE_CHECKING:
     from tamis.deepweb.catalogue import FoundForm
     from tamis.engine.report import Report
+    from tamis.export.chunks import Chunk
     from tamis.export.command import Exported
     from tamis.graph.command import Ranking
     from tamis.ingest.command import Imported
@@ -29,6 +38,7 @@ if TYPE_CHECKING:
     from tamis.labels.teach import Lesson, Precision
     from tamis.refresh.history import Change
     from tamis.refresh.prune import Pruning
+    from tamis.refresh.remove import Removal
     from tamis.reports.clusters import Cluster
     from tamis.reports.pending import Pending
     from tamis.reports.status import Status
@@ -79,6 +89,7 @@ class BaseCollection:
         """
         from tamis.workers.launch import launcher_for
 
+        load_user_files(options)
         with launcher_for(options, options.max_pages) as launcher:
             from tamis.crawl.command import crawl
 
@@ -92,6 +103,7 @@ class BaseCollection:
         """
         from tamis.refresh.command import refresh
 
+        load_user_files(options)
         return refresh(self._current(), options)
 
     @takes(CategorizeOptions)
@@ -101,17 +113,19 @@ class BaseCollection:
 
         return categorize(self._current(), options)
 
-    def import_(
-        self,
-        paths: Sequence[str | Path] | str | Path,
-        *,
-        workers: int | None = None,
-        progress: Callable[[int], None] | None = None,
-    ) -> Imported:
+    @takes(ImportOptions)
+    def import_(self, options: ImportOptions) -> Imported:
         """Take WARC files and folders of HTML into the collection."""
         from tamis.ingest.command import import_paths
 
-        return import_paths(self._current(), list(map(Path, listed(paths))), workers, progress)
+        load_user_files(options)
+        return import_paths(self._current(), options)
+
+    def remove(self, pattern: str, *, dry_run: bool = False) -> Removal:
+        """Delete the pages whose addresses match for good, or only say which would go."""
+        from tamis.refresh.remove import remove
+
+        return remove(self._current(), checked("pattern", Option("", "", line), pattern), dry_run)
 
     def prune(self, keep: int, *, dry_run: bool = False) -> Pruning:
         """Drop the bodies of all but the `keep` most valuable pages, or only say which would go."""
@@ -162,45 +176,26 @@ class BaseCollection:
 
         return search(self._current(), query, filters, whole_option("limit", limit), offset, facets)
 
-    def pages(
-        self,
-        *,
-        all: bool = False,
-        topic: str | None = None,
-        lang: str | None = None,
-        site: str | None = None,
-        min_score: float | None = None,
-        as_of: When | None = None,
-        clean: bool = False,
-        markdown: bool = False,
-    ) -> Iterator[StoredPage]:
+    @takes(Selection)
+    def pages(self, selection: Selection) -> Iterator[StoredPage]:
         """The kept pages, or `all` the stored ones, read as they are asked for."""
-        from tamis.export.command import Selection, selected_pages
+        from tamis.export.command import selected_pages
 
-        at = None if as_of is None else moment(as_of)
-        selection = Selection(Filters(topic, lang, site, min_score), all, at, clean, markdown)
         yield from selected_pages(self._current(), selection)
 
-    def export(
-        self,
-        output: str | Path,
-        *,
-        all: bool = False,
-        topic: str | None = None,
-        lang: str | None = None,
-        site: str | None = None,
-        min_score: float | None = None,
-        as_of: When | None = None,
-        clean: bool = False,
-        markdown: bool = False,
-        datasheet: bool = False,
-    ) -> Exported:
-        """Write the pages that `pages` gives to a file, in the format that its suffix names."""
-        from tamis.export.command import Selection, export
+    @takes(ChunkSelection)
+    def chunks(self, selection: ChunkSelection) -> Iterator[Chunk]:
+        """The same pages as passages, cut at their headings."""
+        from tamis.export.command import selected_chunks
 
-        at = None if as_of is None else moment(as_of)
-        selection = Selection(Filters(topic, lang, site, min_score), all, at, clean, markdown)
-        return export(self._current(), Path(output), selection, datasheet)
+        yield from selected_chunks(self._current(), selection)
+
+    @takes(ExportOptions)
+    def export(self, options: ExportOptions) -> Exported:
+        """Write to a file in the format that its suffix names, or to a folder of Markdown."""
+        from tamis.export.command import export
+
+        return export(self._current(), options)
 
     def forms(
         self, *, all: bool = False, structured: bool = False, output: str | Path | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tamis.base_collection import BaseCollection
+from tamis.errors import import_extra
 
 if TYPE_CHECKING:
     from tamis.engine.report import Report
@@ -22,6 +23,13 @@ class Collection(BaseCollection):
         from tamis.ui.server import serve
 
         serve(self, host, port, token)
+
+    def mcp(self, *, allow_crawl: bool = False) -> None:
+        """Serve the collection to an assistant over stdin and stdout, until stdin closes."""
+        import_extra("mcp", "mcp")
+        from tamis.mcp.server import server_for
+
+        server_for(self, allow_crawl).run()
 
     def demo(self, progress: Callable[[Report], None] | None = None) -> Report:
         """Crawl a small bundled web on loopback. A real collection is refused."""

@@ -1,100 +1,60 @@
 """Every option of a run, declared once. The command line, the API and the web form follow."""
 
-import math
 import os
-import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from tamis import __version__
 from tamis.errors import UsageError
-from tamis.net.proxy import checked_proxy
-from tamis.times import duration
+from tamis.option_values import (
+    Checked,
+    Option,
+    checked,
+    contact_address,
+    declared,
+    file,
+    flag,
+    header_line,
+    line,
+    listed,
+    option,
+    path,
+    pause,
+    proxy_address,
+    selector,
+    span,
+    topic_value,
+    unchecked,
+    whole,
+)
+
+__all__ = ["Option", "declared", "flag", "listed"]
 
 if TYPE_CHECKING:
     from tamis.engine.report import Report
+    from tamis.inputs.logins import Logins
+    from tamis.plugins import Plugin
     from tamis.topics.topic import Topic
 
 Scope = Literal["prefix", "host", "site", "web"]
-FORGETTABLE = ("lang", "domain", "include", "exclude", "scope", "max-depth", "forms", "contact")
-
-
-@dataclass(frozen=True)
-class Option:
-    """`convert` takes a value as typed or as Python has it, and raises ValueError if it is bad."""
-
-    help: str
-    metavar: str = ""
-    convert: Callable[[Any], Any] = str
-    many: bool = False
-    choices: tuple[str, ...] = ()
-
-    @property
-    def is_flag(self) -> bool:
-        return self.convert is bool
-
-
-def option(default: Any, *args: Any, **kwargs: Any) -> Any:
-    return field(default=default, metadata={"option": Option(*args, **kwargs)})
-
-
-def declared(options: type) -> Iterator[tuple[str, Option, Any]]:
-    """The name, declaration and default of each option of a class, its own first."""
-    for each in sorted(fields(options), key=lambda f: f.name not in options.__annotations__):
-        if "option" in each.metadata:
-            yield each.name, each.metadata["option"], each.default
-
-
-def flag(name: str) -> str:
-    return "-" * min(len(name), 2) + name.replace("_", "-")
-
-
-def whole(least: int, most: int = 10**12) -> Callable[[Any], int]:
-    def convert(value: Any) -> int:
-        if not re.fullmatch(r"\s*\d[\d_]{0,20}\s*", str(value)) or not least <= int(value) <= most:
-            upper = f"from {least} to {most}" if most < 10**12 else f"of at least {least}"
-            raise ValueError(f"must be a whole number {upper}")
-        return int(value)
-
-    return convert
-
-
-def _pause(value: Any) -> float:
-    if not math.isfinite(seconds := duration(value)) or seconds < 0:
-        raise ValueError("must be 0 seconds or more")
-    return seconds
-
-
-def _span(value: Any) -> float:
-    if not 0 < (seconds := _pause(value)) < 1e9:
-        raise ValueError("must be more than 0 seconds")
-    return seconds
-
-
-def _line(value: Any) -> str:
-    if not str(value).isprintable() or not str(value).strip():
-        raise ValueError("must be one line of text")
-    return str(value).strip()
-
-
-def _header(value: Any) -> str:
-    if not re.match(r"[\w!#$%&'*+.^`|~-]+:\s*\S", _line(value), re.ASCII):
-        raise ValueError('must look like "Name: value"')
-    return _line(value)
-
-
-def _proxy(value: Any) -> str:
-    return checked_proxy(_line(value))
-
-
-def _contact(value: Any) -> str:
-    text = _line(value).removeprefix("mailto:")
-    if not (text.isascii() and re.fullmatch(r"[^\s@()]+@[^\s@()]+\.\w+|https?://[^\s@()]+", text)):
-        raise ValueError("must be an email address or a web address, in plain letters")
-    return text
+FORGETTABLE = (
+    "lang",
+    "domain",
+    "include",
+    "exclude",
+    "scope",
+    "max-depth",
+    "forms",
+    "contact",
+    "keep",
+    "select",
+    "drop",
+    "plugin",
+    "removed",
+)
 
 
 def _forgettable(value: Any) -> str:
@@ -103,42 +63,16 @@ def _forgettable(value: Any) -> str:
     return name
 
 
-def _same(value: Any) -> Any:
-    return value
-
-
 @dataclass(kw_only=True)
-class WorkOptions:
+class WorkOptions(Checked):
     """Where the work is done."""
 
     workers: int | None = option(
         None, "Worker processes. Default: by the cores and the job.", "N", whole(1, 1024)
     )
     ray: str | None = option(
-        None, "Run on this Ray cluster; 'local' starts one for the run.", "ADDRESS", _line
+        None, "Run on this Ray cluster; 'local' starts one for the run.", "ADDRESS", line
     )
-
-    def __post_init__(self) -> None:
-        for name, declaration, default in declared(type(self)):
-            value = getattr(self, name)
-            setattr(self, name, default if value is None else _checked(name, declaration, value))
-
-
-def _checked(name: str, declaration: Option, value: Any) -> Any:
-    try:
-        if declaration.choices and value not in declaration.choices:
-            raise ValueError(f"must be one of {', '.join(declaration.choices)}")
-        if declaration.many:
-            return tuple(map(declaration.convert, listed(value)))
-        return declaration.convert(value)
-    except (ValueError, TypeError) as error:
-        shown = "" if name in ("proxy", "header") else f", not {str(value)[:60]!r}"
-        raise UsageError(f"{flag(name)} {error}{shown}.") from error
-
-
-def listed(value: Any) -> list[Any]:
-    """One value or several, as a list."""
-    return [value] if isinstance(value, str) or not hasattr(value, "__iter__") else list(value)
 
 
 @dataclass(kw_only=True)
@@ -146,75 +80,119 @@ class TopicOptions(WorkOptions):
     """What the pages should be about."""
 
     topic: "Sequence[str | Topic] | str" = option(
-        (), "A topic: a name, and keywords if you like.", '"NAME[: WORD, ...]"', _same, many=True
+        (),
+        "A topic: a name, and keywords if you like.",
+        '"NAME[: WORD, ...]"',
+        topic_value,
+        many=True,
     )
     topics: str | Path | None = option(
-        None, "Topics from a TOML or CSV file, or ready-made: general, deep-web.", "FILE", _same
+        None, "Topics from a TOML or CSV file, or ready-made: general, deep-web.", "FILE", path
     )
     model: str | None = option(
-        None, "The word model: a hub name, a folder, or 'none'.", "NAME", _line
+        None, "The word model: a hub name, a folder, or 'none'.", "NAME", line
     )
     change: bool = option(
-        False, "Accept other topics, languages, proxy or headers than the saved ones.", "", bool
+        False, "Accept other topics, languages, selectors, proxy or logins than before.", "", bool
     )
 
 
 @dataclass(kw_only=True)
-class FetchOptions(WorkOptions):
+class PluginOptions(WorkOptions):
+    """`hooks` is the plug-in once it is loaded."""
+
+    plugin: Any = option(
+        None,
+        "A Python file with keep(page), fields(page) or score(link).",
+        "FILE",
+        unchecked,
+        is_local=True,
+    )
+    hooks: "Plugin | None" = field(default=None, init=False, repr=False)
+
+
+@dataclass(kw_only=True)
+class TextOptions(PluginOptions):
+    """What a page's text is. The selectors are saved."""
+
+    select: Sequence[str] | str = option(
+        (), "Take the text from what this matches; body is all of it.", "CSS", selector, many=True
+    )
+    drop: Sequence[str] | str = option(
+        (), "Leave what this matches out of the text.", "CSS", selector, many=True
+    )
+
+
+@dataclass(kw_only=True)
+class FetchOptions(PluginOptions):
     """How to fetch. Of these, only the contact is saved."""
 
-    max_time: float | str | None = option(None, "Stop after this long: 90, 15m, 2h.", "T", _span)
-    delay: float = option(1.0, "Seconds between requests to one site.", "S", _pause)
+    max_time: float | str | None = option(None, "Stop after this long: 90, 15m, 2h.", "T", span)
+    delay: float = option(1.0, "Seconds between requests to one site.", "S", pause)
     per_site: int = option(1, "Requests at once to one site.", "N", whole(1, 64))
-    timeout: float = option(30.0, "Deadline for a whole fetch, in seconds.", "S", _span)
-    proxy: str | None = option(None, "Send every request through this proxy.", "URL", _proxy)
-    header: Sequence[str] | str = option(
+    timeout: float = option(30.0, "Deadline for a whole fetch, in seconds.", "S", span)
+    proxy: str | None = option(None, "Send every request through this proxy.", "URL", proxy_address)
+    header: Sequence[str] | Mapping[str, str] | str = option(
         (),
-        "A header, sent only to the addresses that it is given with.",
+        "A header, sent only to the addresses that it is given with. @FILE reads them from a file.",
         '"NAME: VALUE"',
-        _header,
+        header_line,
         many=True,
+        joint=": ",
+    )
+    cookies: str | Path | None = option(
+        None, "A browser's cookies.txt, for the seeds' sites.", "FILE", file, is_local=True
+    )
+    netrc: bool = option(
+        False, "Sign in to the seeds' hosts from ~/.netrc.", "", bool, is_local=True
     )
     header_origin: Sequence[str] | str = option(
-        (), "Send the headers to this origin, such as https://example.org.", "URL", _line, many=True
+        (), "Send the headers to this origin, such as https://example.org.", "URL", line, many=True
     )
     contact: str | None = option(
         None,
         "How a site's owner can reach you. It is sent with each request, and saved.",
         "EMAIL_OR_URL",
-        _contact,
+        contact_address,
     )
     user_agent: str = option(
-        f"Tamis/{__version__} (focused research crawler)", "The User-Agent to send.", "TEXT", _line
+        f"Tamis/{__version__} (focused research crawler)", "The User-Agent to send.", "TEXT", line
     )
     placement: str | Path | None = option(
-        None, "A table of pairwise comparisons, to place sites on workers.", "FILE", _same
+        None, "A table of pairwise comparisons, to place sites on workers.", "FILE", path
     )
     change: bool = option(
-        False, "Go on without the proxy or the headers that were used before.", "", bool
+        False, "Go on without the proxy, logins or plug-in that were used before.", "", bool
     )
     progress: "Callable[[Report], None] | None" = None
     stop: threading.Event = field(default_factory=threading.Event)
+    logins: "Logins | None" = field(default=None, init=False, repr=False)
 
 
 @dataclass
-class CrawlOptions(TopicOptions, FetchOptions):
-    """What to collect is saved with the collection, and stands until it is given anew."""
+class CrawlOptions(TopicOptions, TextOptions, FetchOptions):
+    """What to collect is saved with the collection, and stands until it is given anew.
+
+    Without `trust_seeds`, the `urls` get no logins and may not lead to a private address.
+    """
 
     urls: Sequence[str] | str = ()
     _: KW_ONLY
     seeds: str | Path | None = option(
-        None, "Start addresses: one a line, or a column of a spreadsheet.", "FILE", Path
+        None, "Start addresses: one a line, or a column of a spreadsheet.", "FILE", file
     )
-    lang: Sequence[str] | str = option((), "Keep only this language.", "CODE", _line, many=True)
+    lang: Sequence[str] | str = option((), "Keep only this language.", "CODE", line, many=True)
     domain: Sequence[str] | str = option(
-        (), "Visit only this domain, such as .com or gov.uk.", "SUFFIX", _line, many=True
+        (), "Visit only this domain, such as .com or gov.uk.", "SUFFIX", line, many=True
     )
     include: Sequence[str] | str = option(
-        (), "Follow only addresses that hold this; * is a wildcard.", "PATTERN", _line, many=True
+        (), "Follow only addresses that hold this; * is a wildcard.", "PATTERN", line, many=True
     )
     exclude: Sequence[str] | str = option(
-        (), "Skip addresses that hold this; * is a wildcard.", "PATTERN", _line, many=True
+        (), "Skip addresses that hold this; * is a wildcard.", "PATTERN", line, many=True
+    )
+    keep: Sequence[str] | str = option(
+        (), "Keep only addresses that hold this, and follow the others.", "PATTERN", line, many=True
     )
     scope: Scope | None = option(
         None,
@@ -226,7 +204,7 @@ class CrawlOptions(TopicOptions, FetchOptions):
     forms: bool = option(False, "Hunt for searchable databases.", "", bool)
     forget: Sequence[str] | str = option(
         (),
-        "Drop a saved option: lang, domain, include, exclude, scope, max-depth, forms or contact.",
+        f"Drop what is saved of one of: {', '.join(FORGETTABLE)}.",
         "OPTION",
         _forgettable,
         many=True,
@@ -237,13 +215,32 @@ class CrawlOptions(TopicOptions, FetchOptions):
         choices=("topic", "kmeans", "bayes"),
     )
     search_engine: str | None = option(
-        None, "A SearXNG instance, to find seeds and more sites.", "URL", _line
+        None, "A SearXNG instance, to find seeds and more sites.", "URL", line
     )
     render: str | None = option(
         None,
         "Run JavaScript in Chromium: auto is for pages that are empty without it.",
         choices=("never", "auto", "always"),
     )
+    trust_seeds: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.urls = checked("urls", Option("", convert=path, many=True), self.urls or ())
+
+
+@dataclass
+class ImportOptions(TextOptions):
+    paths: Sequence[str | Path] | str | Path = ()
+    _: KW_ONLY
+    change: bool = option(
+        False, "Accept other selectors than the saved ones, or go on without the plug-in.", "", bool
+    )
+    progress: Callable[[int], None] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.paths = checked("paths", Option("", convert=file, many=True), self.paths)
 
 
 @dataclass(kw_only=True)
@@ -252,7 +249,7 @@ class RefreshOptions(FetchOptions):
         None, "Requests in a round. Default: check each kept page once.", "N", whole(1)
     )
     watch: bool = option(False, "Go on for good, one round after another.", "", bool)
-    every: float | str = option(3600.0, "With --watch, the time from round to round.", "T", _span)
+    every: float | str = option(3600.0, "With --watch, the time from round to round.", "T", span)
     after_round: "Callable[[Report], None]" = lambda report: None
 
 
@@ -273,12 +270,12 @@ class CategorizeOptions(TopicOptions):
 def contact_from_environment() -> str | None:
     value = os.environ.get("TAMIS_CONTACT", "").strip()
     try:
-        return _contact(value) if value else None
+        return contact_address(value) if value else None
     except ValueError as error:
         raise UsageError(f"TAMIS_CONTACT {error}, not {value[:60]!r}.") from error
 
 
 def whole_option(name: str, value: Any, least: int = 1) -> int:
     """Check a count that is no field of an options class."""
-    count: int = _checked(name, Option("", convert=whole(least)), value)
+    count: int = checked(name, Option("", convert=whole(least)), value)
     return count

@@ -24,6 +24,7 @@ class Outcome(StrEnum):
     PRIVATE_ADDRESS = "private address"
     KILLED_WORKERS = "killed two workers"
     ROBOTS = "forbidden by robots.txt"
+    REMOVED = "removed"
 
     TIMEOUT = "timed out"
     NO_CONNECTION = "no connection"
@@ -40,6 +41,7 @@ class Outcome(StrEnum):
     OUT_OF_SCOPE = "out of scope"
     OTHER_DOMAIN = "outside --domain"
     EXCLUDED = "excluded by pattern"
+    SIGNS_OUT = "would sign out"
     TOO_DEEP = "beyond --max-depth"
     URL_TOO_LONG = "address too long"
     TOO_MANY_LINKS = "too many links"
@@ -59,6 +61,9 @@ class Flaw(StrEnum):
     PRUNED = "pruned"
     BARRIER = "login or challenge"
     EMPTY = "no text"
+    EXCLUDED = "matches --exclude"
+    UNMATCHED = "outside --keep"
+    REJECTED = "rejected by the plug-in"
 
 
 # These may pass within seconds, so they are tried again at once.

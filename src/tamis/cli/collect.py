@@ -77,15 +77,37 @@ def prune(collection: Collection, as_json: bool, keep: int, yes: bool) -> None:
             f" {plan.kept:,} of them kept. The most valuable:"
         )
         say("\n".join(f"  {readable(url)}" for url in plan.examples))
-        if not yes and not _confirmed():
+        if not yes and not _confirmed("Drop them?"):
             return say("Nothing was dropped.")
     done = collection.prune(keep)
     json_lines([done] * as_json)
     return say(f"Dropped {counted(done.pages, 'page')}.") if done.pages else None
 
 
-def _confirmed() -> bool:
-    click.echo("Drop them? [y/N] ", nl=False, err=True)
+@click.command()
+@click.argument("pattern")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+@on_collection
+def remove(collection: Collection, as_json: bool, pattern: str, yes: bool) -> None:
+    """Delete the pages whose addresses match, and never fetch them again."""
+    from tamis.net.urls import readable
+
+    plan = collection.remove(pattern, dry_run=True)
+    seeds = f" and {counted(plan.seeds, 'seed')}" * bool(plan.seeds)
+    say(
+        f"This deletes every version of {counted(plan.pages, 'page')}{seeds},"
+        " and no address that matches is fetched again."
+    )
+    for url in plan.examples:
+        say(f"  {readable(url)}")
+    if not yes and not _confirmed("Go ahead?"):
+        return say("Nothing was removed.")
+    json_lines([done := collection.remove(pattern)] * as_json)
+    return say(f"Removed {counted(done.pages, 'page')}.")
+
+
+def _confirmed(question: str) -> bool:
+    click.echo(f"{question} [y/N] ", nl=False, err=True)
     if not (answer := sys.stdin.readline()):
         say("")
         raise UsageError("There is nobody to ask. Add --yes to go ahead.")

@@ -59,7 +59,6 @@ def filters(*names: str) -> Decorator:
         "topic": {"metavar": "NAME", "help": "Only pages on this topic."},
         "lang": {"metavar": "CODE", "help": "Only pages in this language."},
         "site": {"metavar": "SITE", "help": "Only pages of this site."},
-        "min_score": {"metavar": "X", "type": float, "help": "Only pages at least this relevant."},
     }
 
     def decorate(function: Command) -> Command:

@@ -114,13 +114,18 @@ def summarize(report: "Report", folder: Path) -> None:
         say(f"  {site}: {why}")
     if (others := len(report.blocked) - NAMED_SITES) > 0:
         say(f"  {counted(others, 'other site')} turned it away too. --json names them.")
+    if report.plugin_failures:
+        say(f"  The plug-in failed {counted(report.plugin_failures, 'time')}. No page was lost.")
     if report.command == "refresh":
         if report.blocked and report.pending:
             say(f"Not checked: {counted(report.pending, 'page')}. Their copies stand.")
         return
     if report.stored:
         say(f"  Kept {report.kept:,} of the {counted(report.stored, 'page')} that this run stored.")
+    for advice in report.advice:
+        say(f"  {advice}")
     if report.pending or report.more_pending:
         queued = f"{'over ' * report.more_pending}{counted(report.pending, 'address')}"
         say(f"Queued: {queued}. To go on: {command_for(folder, 'crawl')}")
-    say(f"Next: {command_for(folder, 'search WORDS')}, or {command_for(folder, 'serve')}")
+    if report.kept or not (report.advice or report.blocked):
+        say(f"Next: {command_for(folder, 'search WORDS')}, or {command_for(folder, 'serve')}")

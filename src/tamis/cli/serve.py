@@ -1,4 +1,4 @@
-"""The commands that show Tamis off: the web interface and the demo."""
+"""The commands that show a collection: the web interface, the MCP server and the demo."""
 
 import click
 
@@ -33,6 +33,14 @@ from tamis.collection import Collection
 def serve(folder: str, port: int, host: str, token: str | None) -> None:
     """Run the web interface."""
     Collection(folder).serve(port=port, host=host, token=token)
+
+
+@click.command()
+@dir_option
+@click.option("--allow-crawl", is_flag=True, help="Let the assistant crawl public addresses.")
+def mcp(folder: str, allow_crawl: bool) -> None:
+    """Serve the collection to an assistant, over stdio."""
+    Collection(folder).mcp(allow_crawl=allow_crawl)
 
 
 @click.command(context_settings={"default_map": {"folder": "tamis-demo"}})

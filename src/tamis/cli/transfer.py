@@ -11,17 +11,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tamis.cli.output import counted, emit, json_lines, say
-from tamis.cli.parameters import filters, on_collection, options_of
+from tamis.cli.parameters import on_collection, options_of
 from tamis.cli.progress import command_for, counts, live_line
 from tamis.collection import Collection
 from tamis.errors import UsageError
+from tamis.export.options import ExportOptions
 from tamis.export.tables import write_records
-from tamis.options import CategorizeOptions, WorkOptions, declared
+from tamis.options import CategorizeOptions, ImportOptions
 
 if TYPE_CHECKING:
     from tamis.labels.categorize import Categorized
-
-_WORKERS_HELP = next(option.help for name, option, _ in declared(WorkOptions) if name == "workers")
 
 
 @click.command()
@@ -29,14 +28,9 @@ _WORKERS_HELP = next(option.help for name, option, _ in declared(WorkOptions) if
     "-o",
     "--output",
     metavar="FILE",
-    help="Write a file: .jsonl, .csv, .parquet, .warc, .warc.gz or .md.",
+    help="Write a .jsonl, .csv, .parquet, .warc, .warc.gz or .md file, or a FOLDER/ of Markdown.",
 )
-@click.option("--all", is_flag=True, help="Every stored page, not only the kept ones.")
-@filters("topic", "lang", "site", "min_score")
-@click.option("--as-of", metavar="WHEN", help="The pages as they were: a date, or an age like 7d.")
-@click.option("--clean", is_flag=True, help="Text, author and date from trafilatura. It is slower.")
-@click.option("--markdown", is_flag=True, help="Give the text as Markdown.")
-@click.option("--datasheet", is_flag=True, help="Write seeds, settings and counts beside the file.")
+@options_of(ExportOptions)
 @click.option("--pending", is_flag=True, help="The queued addresses, instead of the pages.")
 @on_collection
 def export(
@@ -45,13 +39,15 @@ def export(
     """Write out the kept pages."""
     is_lines = as_json or not sys.stdout.isatty()
     if pending:
-        if any(value is not None and value is not False for value in options.values()):
+        if any(options.values()):
             raise UsageError("--pending goes only with -o and --json.")
         return _export_pending(collection, output, is_lines)
     if output is None:
         return _print_pages(collection, is_lines, **options)
     exported = collection.export(output, **options)
-    say(f"Wrote {counted(exported.pages, 'page')} to {exported.path}.")
+    chunks = f"{counted(exported.chunks, 'chunk')} of " * options["chunks"]
+    gone = f", with {exported.gone:,} gone" * bool(exported.gone)
+    say(f"Wrote {chunks}{counted(exported.pages, 'page')} to {exported.path}{gone}.")
     if exported.without_body:
         say(f"Left out {exported.without_body:,} pruned pages, which have no body.")
     if exported.datasheet:
@@ -59,11 +55,18 @@ def export(
     return json_lines([exported] * as_json)
 
 
-def _print_pages(collection: Collection, is_lines: bool, datasheet: bool, **options: Any) -> None:
+def _print_pages(
+    collection: Collection, is_lines: bool, datasheet: bool, chunks: bool, **options: Any
+) -> None:
     if datasheet:
         raise UsageError("A datasheet goes beside a file. Add -o FILE.")
-    pages = collection.pages(**options)
-    emit(pages, is_lines, ("url", "topic", "lang", "title"), "No page matches.")
+    if chunks:
+        return emit(collection.chunks(**options), is_lines, ("url", "text"), "No page matches.")
+    if options.pop("chunk_size"):
+        raise UsageError("--chunk-size goes with --chunks.")
+    shown = ["state"] * bool(options["since"]) + ["fields"] * bool(options["field"])
+    columns = ("url", *(shown or ("topic", "lang")), "title")
+    return emit(collection.pages(**options), is_lines, columns, "No page matches.")
 
 
 def _export_pending(collection: Collection, output: str | None, is_lines: bool) -> None:
@@ -104,7 +107,7 @@ def categorize(collection: Collection, as_json: bool, **options: Any) -> None:
 
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--workers", metavar="N", help=_WORKERS_HELP)
+@options_of(ImportOptions)
 @on_collection
 def import_(collection: Collection, as_json: bool, **options: Any) -> None:
     """Take in WARC files, JSON Lines and folders of pages."""

@@ -9,6 +9,7 @@ from tamis.content.furniture import Furniture
 from tamis.content.head import one_line
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector
 from tamis.content.metadata import opts_out
+from tamis.content.selectors import Selectors
 from tamis.net.content_encoding import UnreadableError, decode_start
 from tamis.net.media_types import is_office, media_type
 from tamis.net.robots import directives
@@ -66,13 +67,16 @@ def read(
     anchors: Anchors = "links",
     *,
     furniture: Furniture | None = None,
+    selectors: Selectors | None = None,
 ) -> Document:
     """Read a decoded body. Raises `UnreadableError` if it is no document."""
     content_type = headers.get("content-type", "")
     match format_of(body, headers):
         case "html":
             tree = html.parse(body, content_type)
-            return html.read_html(tree, url, anchors, headers=headers, furniture=furniture)
+            return html.read_html(
+                tree, url, anchors, headers=headers, furniture=furniture, selectors=selectors
+            )
         case "pdf" | "office" as kind:
             document = _extracted(kind, body, url, anchors)
         case "text":

@@ -14,7 +14,8 @@ from tamis.content.document import Anchors, Document
 from tamis.content.furniture import Furniture, revised
 from tamis.content.head import Head, one_line, read_head
 from tamis.content.links import LONGEST_ANCHOR, LinkCollector, Role
-from tamis.content.main_text.selection import select
+from tamis.content.main_text.selection import select, whole
+from tamis.content.selectors import Selectors
 from tamis.net.content_encoding import UnreadableError
 from tamis.net.robots import directives
 from tamis.net.urls import normalize
@@ -81,6 +82,7 @@ def read_html(
     *,
     headers: Mapping[str, str] = {},
     furniture: Furniture | None = None,
+    selectors: Selectors | None = None,
 ) -> Document:
     """Everything but the forms. This takes the tree apart."""
     head, body, base = read_head(tree), body_of(tree), base_of(tree, url)
@@ -96,11 +98,13 @@ def read_html(
     if anchors != "none":
         _read_anchors(tree, links, document.contexts if anchors == "contexts" else None)
     document.links, document.dropped_links = links.pack(), links.dropped
+    selected = selectors.apply(tree) if selectors else None
     found = select(body, head)
     if not document.title and (heading := next(body.iter_elements("h1"), None)):
         document.title = one_line(heading.text)
-    document.text, document.aside = revised(found.text, found.aside, found.blocks, furniture)
-    document.prose, document.blocks, document.is_index = found.prose, found.blocks, found.is_index
+    main = found if selected is None else whole(selected)
+    document.text, document.aside = revised(main.text, main.aside, main.blocks, furniture)
+    document.prose, document.blocks, document.is_index = main.prose, main.blocks, found.is_index
     document.date = date_of(head, body, found, url)
     document.author = metadata.author_of(head.items, head.tags, None if found.is_index else body)
     if len(found.text) < EMPTY_CHARACTERS or found.is_last_resort:

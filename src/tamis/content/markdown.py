@@ -14,8 +14,9 @@ from tamis.content.links import ADDRESS_CHARACTERS, LinkCollector
 from tamis.content.main_text import marks, plain
 from tamis.content.main_text.markup import FORMULA
 from tamis.content.main_text.outline import Outline
-from tamis.content.main_text.selection import select
+from tamis.content.main_text.selection import select, whole
 from tamis.content.main_text.shapes import LONGEST_ROW
+from tamis.content.selectors import Selectors
 from tamis.net.content_encoding import UnreadableError
 from tamis.outcomes import Outcome
 
@@ -39,15 +40,35 @@ _NOT_IN_CELLS = ("table", "pre", "h1", "h2", "h3", "h4", "blockquote")
 _UNKNOWN_BLOCKS = frozenset("center noscript form fieldset button label legend dialog".split())
 
 
-def markdown_of(tree: turbohtml.Document, url: str, furniture: Furniture | None = None) -> str:
-    """This takes the tree apart."""
-    links, body = LinkCollector(html.base_of(tree, url)), html.body_of(tree)
-    found = select(body, read_head(tree), with_leaves=True)
+def main_blocks(
+    tree: turbohtml.Document, furniture: Furniture | None, selectors: Selectors | None
+) -> tuple[Element, Outline, list[bool]]:
+    """The body that holds the text, its blocks, and which of them are the text."""
+    head, selected = read_head(tree), selectors.apply(tree) if selectors else None
+    body = html.body_of(tree) if selected is None else selected
+    found = select(body, head, True) if selected is None else whole(body, True)
     if found.text.count("\n") > MOST_LINES:
         raise UnreadableError(Outcome.TOO_LARGE, f"over {MOST_LINES:,} lines")
-    page, kept = found.page, [grade >= Grade.IN for grade in found.grades]
+    kept = [grade >= Grade.IN for grade in found.grades]
     for record in moves(found.blocks, furniture):
         kept[found.counted[record]] ^= True
+    return body, found.page, kept
+
+
+def markdown_of(
+    tree: turbohtml.Document,
+    url: str,
+    furniture: Furniture | None = None,
+    selectors: Selectors | None = None,
+    with_links: bool = True,
+) -> str:
+    """This takes the tree apart."""
+    links = LinkCollector(html.base_of(tree, url)) if with_links else None
+    return written(*main_blocks(tree, furniture, selectors), links)
+
+
+def written(body: Element, page: Outline, kept: list[bool], links: LinkCollector | None) -> str:
+    """The Markdown of what `main_blocks` gave. Without `links`, it has no addresses."""
     listings = {
         page.elements[box]: _listing(page.elements[box], text)
         for text, box, is_kept in zip(page.texts, page.owners, kept, strict=True)
@@ -162,13 +183,13 @@ def _listing(pre: Element, code: str) -> Element:
     return Element("pre", children=[Element("code", named, [Text(code)])])
 
 
-def _make_absolute(body: Element, links: LinkCollector) -> None:
+def _make_absolute(body: Element, links: LinkCollector | None) -> None:
     """A link or an image that leads anywhere but to the web, such as to a script, is unwrapped."""
     room = ADDRESS_CHARACTERS
     for element in list(body.iter_elements(("a", "img"))):
         is_link = element.tag == "a"
         given = (element.attr("href") if is_link else _source(element)) if room > 0 else None
-        url = links.resolve(given) if given else None
+        url = links.resolve(given) if links is not None and given else None
         room -= len(url or given or "")
         if is_link and given and given[0] == "#" and not element.text.strip():
             element.extract()  # An arrow that leads to the top of the page.

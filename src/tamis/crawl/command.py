@@ -1,29 +1,38 @@
 """`tamis crawl`, from its options to its report."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
+from tamis.crawl.advice import advice_for
 from tamis.crawl.search_engine import SearchEngine
 from tamis.crawl.settings import wishes_of
 from tamis.deepweb.form_scorer import FormScorer
 from tamis.deepweb.forms import forms_in
 from tamis.engine.report import Report
 from tamis.engine.run import Run
-from tamis.engine.secrets import header_origins, remember_manners
+from tamis.engine.scope import Scope
+from tamis.engine.secrets import header_origins, remember_manners, seed_logins
 from tamis.engine.signals import interruptible
 from tamis.errors import TamisError, UsageError
+from tamis.frontier.plugin_scorer import PluginScorer
 from tamis.frontier.scheduler import Scheduler
 from tamis.frontier.scorer import LinkScorer
 from tamis.frontier.topic_scorer import TopicScorer
+from tamis.ingest.curate import curate
 from tamis.inputs.seeds import Seed, parse_seed, read_seeds
 from tamis.options import CrawlOptions, listed
 from tamis.store import database
+from tamis.store.curation.plugin_pass import remember_plugin
 from tamis.store.database import Database
 from tamis.store.focus import Focus
 from tamis.store.frontier import retry_seeds
 from tamis.store.refocus import refocus, reopen_backlog
 from tamis.store.seeds import add_seeds
 from tamis.workers.launch import Launcher
+
+log = logging.getLogger("tamis")
 
 
 def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
@@ -37,28 +46,36 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
         focus = refocus(db, wishes, options.change)
         # The default scope is saved too, so that adding a topic never sends a crawl off its site.
         focus = remember_manners(db, replace(focus, scope=focus.reach), options)
+        focus = remember_plugin(db, focus, options.hooks, options.change)
         origins = header_origins(db, options, [seed.url for seed in seeds])
-        _plant(db, focus, seeds, bool(engine))
+        _plant(db, focus, seeds, bool(engine), options.trust_seeds)
+        seed_logins(db, options)  # A wrong file is named before any work.
+        curate(db, focus, options.hooks, options.change)
         run = Run(db, focus, options, origins, "crawl", options.max_pages)
         scorer = scorer_for(run)
         scheduler = Scheduler(run, scorer)
         searches = [SearchEngine(engine, run, scheduler, scorer)] if engine else []
         with interruptible(options.stop):
             run.carry_out(scheduler, launcher, forms_in, searches)
+        run.report.advice = advice_for(db, focus, run.report)
         is_empty = not db.one("SELECT 1 FROM versions")
     if is_empty:
         report = run.report
         cure = "".join(f" {site}: {why}" for site, why in list(report.blocked.items())[:1])
-        why = f"{report.last_failure or report.stopped}.{cure}"
+        why = f"{report.last_failure or report.stopped}.{cure} {' '.join(report.advice)}".strip()
         raise TamisError(f"The collection is still empty: {why}")
     return run.report
 
 
-def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool) -> None:
+def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool, given: bool) -> None:
     """A topic's example pages are seeds too. A seed that is given again has another try."""
     examples = [url for topic in focus.topics for url, text in topic.examples.items() if not text]
     before = db.one("SELECT count(*) FROM seeds")
-    add_seeds(db, [*seeds, *map(Seed, examples)])
+    scope = Scope(focus)
+    if removed := [seed for seed in seeds if scope.ban(seed.url)]:
+        log.warning("%s has been removed. --forget removed allows it again.", removed[0].url)
+    add_seeds(db, [seed for seed in seeds if not scope.ban(seed.url)], given)
+    add_seeds(db, [Seed(url) for url in examples if not scope.ban(url)])
     if before:
         retry_seeds(db, [seed.url for seed in seeds])
     if not (count := db.one("SELECT count(*) FROM seeds")) and not (has_engine and focus.topics):
@@ -76,4 +93,6 @@ def scorer_for(run: Run, hunt: bool = True) -> LinkScorer:
         scorer = FormScorer(run, scorer)
     if saved := run.db.setting(scorer.setting(run.labeller)):
         scorer.load(saved)
+    if run.plugin and run.plugin.scores_links:
+        return cast(LinkScorer, PluginScorer(scorer, run.plugin, run.db, run.capacity))
     return scorer

@@ -1,25 +1,27 @@
 """From a crawl's options to the fields of a `Focus`."""
 
-from tamis.engine.scope import compile_patterns
 from tamis.errors import UsageError
 from tamis.inputs.topic_files import topics_of
 from tamis.net.urls import ascii_host, normalize
 from tamis.options import CrawlOptions
 from tamis.store.focus import Focus
 from tamis.text.language_codes import language_code
+from tamis.text.patterns import compile_patterns
 
-_FIELDS = {"lang": "langs", "domain": "domains", "max-depth": "max_depth"}
+_FIELDS = {"lang": "langs", "domain": "domains", "max-depth": "max_depth", "plugin": "used_plugin"}
 
 
 def wishes_of(options: CrawlOptions) -> dict[str, object]:
     """The fields of a `Focus` that the options give, checked."""
-    compile_patterns([*options.include, *options.exclude])
+    compile_patterns([*options.include, *options.exclude, *options.keep])
     wishes = {
         "topics": topics_of(options),
         "langs": sorted({language_code(code) for tags in options.lang for code in tags.split(",")}),
         "domains": [_domain(name) for names in options.domain for name in names.split(",")],
-        "include": list(options.include),
-        "exclude": list(options.exclude),
+        **{
+            name: list(getattr(options, name))
+            for name in ("include", "exclude", "keep", "select", "drop")
+        },
         **{
             name: getattr(options, name)
             for name in ("scope", "forms", "site_classifier", "model", "render")

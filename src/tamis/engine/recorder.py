@@ -62,6 +62,8 @@ class Recorder:
 
     def _note(self, visit: Visit) -> Recorded:
         lease, result, _ = visit
+        if result.listing and lease.is_seed and self._focus.max_depth == 0:
+            lease.origin = lease.origin._replace(depth=-1)  # Its entries stand for the seeds.
         page_id = self._note_address(lease.url, lease, result)
         if result.listing:
             links = Links(result.listing.links)
@@ -99,6 +101,8 @@ class Recorder:
         server = site.servers.get(origin_of(lease.url))
         if server and server.robots and server.robots.opt_out:
             page.facts = page.facts._replace(opt_out=True)
+        if lease.is_seed and self._focus.exclude:  # It may be where a seed has led.
+            self._writer.vetoes.seeds.add(lease.url)
         body = (response.body, result.compressed, result.size)
         copy = Copy(lease.url, time.time(), response.headers, *body, page, not result.is_rendered)
         page_id = self._writer.store(copy, lease.origin, label)

@@ -24,6 +24,7 @@ class Report:
 
     `pending` is a lower bound when `more_pending` is true: the rest of the frontier is on disk.
     `blocked` says, for each site that turned the run away, what happened and what may cure it.
+    `advice` says why a crawl kept little, and what to try.
     """
 
     run: int
@@ -45,6 +46,8 @@ class Report:
     blocked: dict[str, str] = field(default_factory=dict)
     last_failure: str = ""
     stopped: Stop | None = None
+    plugin_failures: int = 0
+    advice: list[str] = field(default_factory=list)
 
     @property
     def pages_per_second(self) -> float:

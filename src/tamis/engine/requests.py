@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from tamis.engine.lease import Lease
+from tamis.engine.secrets import SeedLogins
 from tamis.net.content_encoding import LARGEST_SITEMAP
 from tamis.net.http import Request
 from tamis.net.proxy import Proxies
@@ -24,7 +25,9 @@ class Requests:
         focus: Focus,
         given: Iterable[str],
         header_origins: Collection[str],
+        logins: SeedLogins | None = None,
     ) -> None:
+        self._logins = logins
         self.proxies = Proxies(options.proxy)
         self._trusted = set(map(endpoint_of, given))
         self._own, self._header_origins = listed(options.header), header_origins
@@ -37,7 +40,7 @@ class Requests:
         self._trusted.add(endpoint_of(url))
 
     def carries_secrets(self, url: str) -> bool:
-        return bool(self._own) and origin_of(url) in self._header_origins
+        return bool(self._own_headers(url) or (self._logins and self._logins.cookies(url)))
 
     def must_look_up(self, url: str) -> bool:
         """Whether a name that a proxy will resolve must be checked here too.
@@ -49,15 +52,21 @@ class Requests:
 
     def make(self, lease: Lease) -> Request:
         url = lease.target or lease.url
-        own = self._own if self.carries_secrets(url) else []
         return Request(
             url,
-            [*own, *self._common, *lease.validators],
+            [*self._own_headers(url), *self._common, *lease.validators],
             self.proxies.for_url(url),
             trusted=endpoint_of(url) in self._trusted,
             limit=LARGEST_SITEMAP if lease.is_seed else _LIMITS.get(lease.kind, 0),
             any_type=lease.kind is not Kind.PAGE,
+            cookies=self._logins.cookies(url) if self._logins else (),
         )
+
+    def _own_headers(self, url: str) -> list[str]:
+        own = self._own if self._own and origin_of(url) in self._header_origins else []
+        if self._logins and not any(line.lower().startswith("authorization:") for line in own):
+            return [*own, *self._logins.headers(url)]
+        return own
 
 
 def _with_contact(user_agent: str, contact: str | None) -> str:

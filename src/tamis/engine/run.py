@@ -17,6 +17,7 @@ from tamis.engine.requests import Requests
 from tamis.engine.robots import RobotsCache
 from tamis.engine.run_writer import RunWriter
 from tamis.engine.scope import Scope
+from tamis.engine.secrets import seed_logins
 from tamis.engine.sites import Sites
 from tamis.inputs.comparisons import read_weights
 from tamis.options import FetchOptions
@@ -51,10 +52,12 @@ class Run:
         weights = read_weights(Path(options.placement)) if options.placement else weights_of()
         self._placement = Placement(weights)
         self.labeller = labeller_for(db, focus, proxy=options.proxy)
-        self.writer = RunWriter(db, focus, self.labeller, command, budget)
+        self.writer = RunWriter(db, focus, self.labeller, command, budget, options.hooks)
+        self.plugin = options.hooks
         self.report = self.writer.report
         self.sites = Sites(db)
-        self.requests = Requests(options, focus, seed_urls(db, only_given=True), header_origins)
+        given, logins = seed_urls(db, only_given=True), seed_logins(db, options)
+        self.requests = Requests(options, focus, given, header_origins, logins)
         politeness = Politeness(options.delay, options.per_site)
         self.dispatcher = Dispatcher(self.sites, politeness, RobotsCache(db), self.requests)
         self._outages = Outages(db, self.sites, self.dispatcher, self.report)
@@ -76,6 +79,7 @@ class Run:
             self.labeller.prior if self.labeller else None,
             bool(self.focus.langs),
             form_reader if self.focus.forms else None,
+            selectors=self.focus.selectors,
         )
         with closing(self.writer):
             with (

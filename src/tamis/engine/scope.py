@@ -1,29 +1,13 @@
 """Which addresses a crawl may ask for: one function, with a named reason for each refusal."""
 
-import re
 from collections.abc import Iterable
 
-from tamis.errors import UsageError
 from tamis.net.media_types import NON_DOCUMENT_SUFFIXES
-from tamis.net.urls import LONGEST_URL, host_of, readable, site_of_host
+from tamis.net.urls import LONGEST_URL, host_of, site_of_host
 from tamis.outcomes import Outcome
 from tamis.store.focus import Focus
-
-
-def compile_patterns(patterns: Iterable[str]) -> list[re.Pattern[str]]:
-    """A pattern may stand anywhere in an address. `*` is anything, a last `$` is the end, and
-    `re:` starts a regular expression."""
-    try:
-        return [re.compile(p[3:] if p.startswith("re:") else _wildcards(p)) for p in patterns]
-    except (re.error, RecursionError, OverflowError) as error:
-        raise UsageError(f"A pattern is not a valid regular expression: {error}.") from error
-
-
-def _wildcards(pattern: str) -> str:
-    *pieces, last = map(re.escape, readable(pattern).removesuffix("$").split("*"))
-    # Atomic groups, so that many wildcards cannot make a long address slow.
-    start = "".join(f"(?>.*?{piece})" for piece in pieces)
-    return f"^{start}.*?{last}{'$' * pattern.endswith('$')}"
+from tamis.text.patterns import compile_patterns, matches
+from tamis.text.sign_out import is_sign_out_address, is_sign_out_anchor
 
 
 class Scope:
@@ -32,6 +16,8 @@ class Scope:
         self._domains = tuple(f".{domain}" for domain in focus.domains)
         self._include = compile_patterns(focus.include)
         self._exclude = compile_patterns(focus.exclude)
+        self._removed, self._is_signed_in = compile_patterns(focus.removed), focus.used_cookies
+        self.has_bans = bool(self._removed) or self._is_signed_in
         self._prefixes: dict[str, set[str]] = {}
         self.sites: set[str] = set()
         for seed in seeds:
@@ -47,17 +33,27 @@ class Scope:
             prefix if self._kind == "prefix" else "/"
         )
 
+    def ban(self, url: str, anchor: str = "") -> Outcome | None:
+        """What rules an address out however it was come by, even as a seed."""
+        if matches(self._removed, url):
+            return Outcome.REMOVED
+        if self._is_signed_in and (is_sign_out_address(url) or is_sign_out_anchor(anchor)):
+            return Outcome.SIGNS_OUT if site_of_host(host_of(url)) in self.sites else None
+        return None
+
     def refusal(self, url: str, depth: int, is_listing: bool = False) -> Outcome | None:
         """A sitemap may lie anywhere on a seed's site, and need not match `--include`."""
         if len(url) > LONGEST_URL:
             return Outcome.URL_TOO_LONG
+        if self.has_bans and (why := self.ban(url)):
+            return why
         if self._domains and not f".{host_of(url)}".endswith(self._domains):
             return Outcome.OTHER_DOMAIN
         if self._kind != "web" and not self._is_near(url, host_of(url), is_listing):
             return Outcome.OUT_OF_SCOPE
-        if self._exclude and _matches(self._exclude, url):
+        if self._exclude and matches(self._exclude, url):
             return Outcome.EXCLUDED
-        if self._include and not is_listing and not _matches(self._include, url):
+        if self._include and not is_listing and not matches(self._include, url):
             return Outcome.EXCLUDED
         if (
             url[url.rfind(".") + 1 :].lower() in NON_DOCUMENT_SUFFIXES
@@ -74,11 +70,6 @@ class Scope:
             return site_of_host(host) in self.sites
         prefixes = self._prefixes.get(host.removeprefix("www."), ())
         return any(map(f"{_path(url)}/".startswith, prefixes))
-
-
-def _matches(patterns: list[re.Pattern[str]], url: str) -> bool:
-    shown = readable(url)
-    return any(pattern.search(shown) for pattern in patterns)
 
 
 def _path(url: str) -> str:

@@ -1,12 +1,13 @@
-"""Proxies and headers. They are never saved, but a collection remembers where they belong."""
+"""Proxies, headers and logins. None is saved, but a collection remembers where they belong."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tamis.errors import UsageError
+from tamis.inputs.logins import Logins
 from tamis.inputs.seeds import parse_seed
 from tamis.net.proxy import Proxies
-from tamis.net.urls import origin_of
+from tamis.net.urls import host_of, origin_of, site_of
 from tamis.options import FetchOptions, contact_from_environment, listed
 from tamis.store.database import Database
 from tamis.store.focus import Focus
@@ -15,7 +16,7 @@ _GRANTS = "header origins"
 
 
 def remember_manners(db: Database, focus: Focus, options: FetchOptions) -> Focus:
-    """Save the contact, and whether there were a proxy and headers.
+    """Save the contact, and whether there were a proxy, headers and logins.
 
     A forgotten proxy would expose the user, and forgotten headers would meet only a login wall.
     """
@@ -23,6 +24,8 @@ def remember_manners(db: Database, focus: Focus, options: FetchOptions) -> Focus
     for is_missing, what in (
         (focus.used_proxy and not uses_proxy, "a proxy (--proxy)"),
         (focus.used_headers and not uses_headers, "headers (--header)"),
+        (focus.used_cookies and not options.cookies, "a cookie file (--cookies)"),
+        (focus.used_netrc and not options.netrc, "passwords (--netrc)"),
     ):
         if is_missing and not options.change:
             raise UsageError(
@@ -31,6 +34,7 @@ def remember_manners(db: Database, focus: Focus, options: FetchOptions) -> Focus
             )
     contact = options.contact or contact_from_environment() or focus.contact
     focus = replace(focus, used_proxy=uses_proxy, used_headers=uses_headers, contact=contact)
+    focus = replace(focus, used_cookies=bool(options.cookies), used_netrc=options.netrc)
     focus.save(db)
     return focus
 
@@ -57,6 +61,39 @@ def header_origins(db: Database, options: FetchOptions, seeds: Sequence[str] = (
         *origins,
         *(f"https{o[4:]}" for o in origins if o.startswith("http:") and o.count(":") == 1),
     }
+
+
+class SeedLogins:
+    """Logins go only to the sites of typed seeds, by the scheme and port typed or else by https.
+
+    A browser's file holds the keys to all of its owner's accounts, and any page may link to those.
+    """
+
+    def __init__(self, logins: Logins, origins: Sequence[str]) -> None:
+        self._services = {_service(origin) for origin in origins}
+        self._services |= {("https", site, "") for _, site, port in self._services if not port}
+        self._cookies = logins.cookies_of({site for _, site, _ in self._services})
+        self._authorizations = logins.authorizations_of({host_of(f"{o}/") for o in origins})
+
+    def cookies(self, url: str) -> tuple[str, ...]:
+        """All those of the site. libcurl picks among them by host, path and scheme."""
+        return self._cookies.get(site_of(url), ()) if self._admits(url) else ()
+
+    def headers(self, url: str) -> list[str]:
+        value = self._authorizations.get(host_of(url))
+        return [f"Authorization: {value}"] if value and self._admits(url) else []
+
+    def _admits(self, url: str) -> bool:
+        return _service(origin_of(url)) in self._services
+
+
+def seed_logins(db: Database, options: FetchOptions) -> SeedLogins | None:
+    return SeedLogins(options.logins, _typed_origins(db)) if options.logins else None
+
+
+def _service(origin: str) -> tuple[str, str, str]:
+    scheme, _, authority = origin.partition("://")
+    return scheme, site_of(f"{origin}/"), authority.rpartition("]")[2].partition(":")[2]
 
 
 def _granted_before(db: Database, grants: list[list[list[str]]], names: list[str]) -> list[str]:

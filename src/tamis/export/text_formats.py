@@ -1,23 +1,14 @@
-"""A stored page's text made anew from its body: as Markdown, or by trafilatura."""
+"""A stored page's text made anew from its body by trafilatura."""
 
 import warnings
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from html import escape
 from types import ModuleType
 
-import turbohtml
-
-from tamis.content import html
-from tamis.content.formats import format_of
-from tamis.content.furniture import Furniture
-from tamis.content.markdown import markdown_of
+from tamis.content.stored_body import StoredBody
 from tamis.errors import import_extra
-from tamis.net.content_encoding import UnreadableError
-from tamis.store.reader import Body, StoredPage
-
-LINES_AT_ONCE = 10_000  # A tree takes some hundred bytes for each line.
+from tamis.export.options import Selection
+from tamis.store.reader import StoredPage
 
 
 @cache
@@ -26,45 +17,21 @@ def trafilatura() -> ModuleType:
         return import_extra("trafilatura", "clean")
 
 
-def cleaned(page: StoredPage, body: Body | None, markdown: bool) -> StoredPage:
+def cleaned(page: StoredPage, body: StoredBody, selection: Selection) -> StoredPage:
     """Where trafilatura finds no text, as in a PDF, the page keeps the text that it has."""
-    tree = _tree(body)
+    tree, markdown = body.tree(), selection.markdown
+    if tree and body.selectors and body.selectors.apply(tree) is not None:
+        tree = None  # The user has said what its text is.
     found = tree and trafilatura().bare_extraction(
         tree.serialize(),
         url=page.url,
         with_metadata=True,
         include_comments=False,
         include_formatting=markdown,
-        include_links=markdown,
+        include_links=markdown and not selection.no_links,
         date_extraction_params={"original_date": True, "extensive_search": False},
     )
     if not (found and found.text):
-        return in_markdown(page, body) if markdown else page
+        return replace(page, text=body.markdown(not selection.no_links)) if markdown else page
     author, date = found.author or page.author, found.date or page.date
     return replace(page, text=found.text, author=author, date=date)
-
-
-def in_markdown(
-    page: StoredPage, body: Body | None, furniture: Furniture | None = None
-) -> StoredPage:
-    text = ""
-    with suppress(UnreadableError):  # Past the reader's limits, the stored text will do.
-        if tree := _tree(body):
-            text = markdown_of(tree, page.url, furniture)
-    return replace(page, text=text or escaped(page.text))
-
-
-def escaped(text: str) -> str:
-    """Markdown that reads as this plain text, with a paragraph for each line."""
-    lines, parts = text.replace("\xa0", " ").splitlines(), []
-    for start in range(0, len(lines), LINES_AT_ONCE):
-        some = lines[start : start + LINES_AT_ONCE]
-        markup = "".join([f"<p>{escape(line.strip())}</p>" for line in some])
-        parts.append(turbohtml.parse(markup).to_markdown().strip())
-    return "\n\n".join(filter(None, parts))
-
-
-def _tree(body: Body | None) -> turbohtml.Document | None:
-    if body and format_of(data := body.decoded(), body.headers) == "html":
-        return html.parse(data, body.headers.get("content-type", ""))
-    return None

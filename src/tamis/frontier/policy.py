@@ -46,12 +46,18 @@ class LinkPolicy:
 
     def refusals(self, source: Source, places: Ints) -> list[Outcome | None]:
         """Why the scope rules out each of these links, if it does."""
+        urls, refuse, ban = source.links.urls, self.scope.refusal, self.scope.ban
         if source.seed:
-            return [None] * len(places)
-        urls, refuse = source.links.urls, self.scope.refusal
+            return [ban(urls[n]) for n in places.tolist()]
         is_listing = source.links.roles[places] == Role.LISTING
         columns = (places.tolist(), depths_of(source, places).tolist(), is_listing.tolist())
-        return [refuse(urls[n], depth, listing) for n, depth, listing in zip(*columns, strict=True)]
+        found = [
+            refuse(urls[n], depth, listing) for n, depth, listing in zip(*columns, strict=True)
+        ]
+        if not self.scope.has_bans:
+            return found
+        anchors = source.links.anchors
+        return [why or ban(urls[n], anchors[n]) for n, why in zip(columns[0], found, strict=True)]
 
     def objection(self, url: str, role: int, is_doubtful: bool) -> Outcome | None:
         """Why its site's record rules out a link that is no seed, if it does."""

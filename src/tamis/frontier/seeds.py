@@ -57,7 +57,7 @@ class Seeds:
         """A secret goes in clear only to an address that was typed with http://."""
         run, plain = self._run, normalize(url.replace("https", "http", 1))
         if run.requests.carries_secrets(url):
-            why = f"https does not answer. To send the headers in clear, give it as {plain}"
+            why = f"https does not answer. To send the secrets in clear, give it as {plain}"
             run.report.block(site_of(url), why)
             return []
         if not plain or self._frontier.slot_of(key_of(plain)) == DONE:

@@ -20,7 +20,14 @@ class Analyst:
     @classmethod
     def of(cls, focus: Focus, labeller: Labeller | None) -> "Analyst":
         prior, forms = labeller.prior if labeller else None, forms_in if focus.forms else None
-        return cls(Setup(prior=prior, thorough_language=bool(focus.langs), form_reader=forms))
+        return cls(
+            Setup(
+                prior=prior,
+                thorough_language=bool(focus.langs),
+                form_reader=forms,
+                selectors=focus.selectors,
+            )
+        )
 
     def __call__(self, items: list[Item]) -> list[Copy | Item]:
         analysis = Analysis(self.setup)

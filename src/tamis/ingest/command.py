@@ -1,7 +1,7 @@
 """`tamis import`: pages from files into a collection, stored as a crawl would store them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +10,23 @@ from tamis.engine.report import Report, Stop
 from tamis.engine.run_writer import RunWriter
 from tamis.errors import TamisError, UsageError
 from tamis.ingest.analyst import Analyst
+from tamis.ingest.curate import curate
 from tamis.inputs.batch_job import Tally, results, rough_count
 from tamis.inputs.documents import read_items, require
 from tamis.inputs.items import Item
 from tamis.net.urls import key_of
-from tamis.options import WorkOptions
+from tamis.options import ImportOptions, listed
 from tamis.outcomes import Outcome
+from tamis.plugins import Plugin
 from tamis.store import database
+from tamis.store.bodies import log_revisions
+from tamis.store.curation.plugin_pass import remember_plugin
 from tamis.store.database import Database
 from tamis.store.focus import Focus
 from tamis.store.labels import labeller_for
 from tamis.store.pages import Copy, Origin
+from tamis.store.refocus import refocus
+from tamis.text.patterns import compile_patterns, matches
 from tamis.workers.launch import Launcher, launcher_for
 
 # A WARC file rounds its dates, so a capture must be this much later to be a newer one.
@@ -42,32 +48,30 @@ class Imported:
     skipped: dict[str, int]
 
 
-def import_paths(
-    folder: Path,
-    paths: list[Path],
-    workers: int | None = None,
-    progress: Callable[[int], None] | None = None,
-) -> Imported:
-    if not paths:
+def import_paths(folder: Path, options: ImportOptions) -> Imported:
+    if not (paths := listed(options.paths)):
         raise UsageError("Name the files or folders to import: tamis import PATH")
-    require(paths := [path.expanduser() for path in paths])
-    tally = Tally(progress)
+    require(paths)
+    tally, plugin = Tally(options.progress), options.hooks
+    given = {"select": options.select, "drop": options.drop}
     with (
-        launcher_for(WorkOptions(workers=workers), rough_count(paths)) as launcher,
+        launcher_for(options, rough_count(paths)) as launcher,
         database.writing(folder, create=True) as db,
     ):
+        focus = refocus(db, {name: list(css) for name, css in given.items() if css}, options.change)
+        curate(db, remember_plugin(db, focus, plugin, options.change), plugin, options.change)
         # Closing any file of the collection would release this process's locks on it.
-        report = _Import(db, tally).take(read_items(paths, leave_out=folder), launcher)
+        report = _Import(db, tally, plugin).take(read_items(paths, leave_out=folder), launcher)
     tally.conclude(paths)
     known = report.outcomes[Outcome.UNCHANGED] - tally.skipped[Outcome.UNCHANGED]
     return Imported(report.run, report.stored, report.kept, known, dict(tally.skipped))
 
 
 class _Import:
-    def __init__(self, db: Database, tally: Tally) -> None:
+    def __init__(self, db: Database, tally: Tally, plugin: Plugin | None) -> None:
         self._db, self._tally, self._focus = db, tally, Focus.load(db)
         self._labeller = labeller_for(db, self._focus)
-        self._writer = RunWriter(db, self._focus, self._labeller, "import", 0)
+        self._writer = RunWriter(db, self._focus, self._labeller, "import", 0, plugin)
         self._known = 0
 
     def take(self, items: Iterable[Item], launcher: Launcher) -> Report:
@@ -91,8 +95,11 @@ class _Import:
 
     def _newer(self, items: Iterable[Item]) -> Iterator[Item]:
         """What an earlier run stored is not parsed again."""
+        removed = compile_patterns(self._focus.removed)
         for item in items:
-            if item.failure or self._is_newer(item.url, item.captured_at):
+            if matches(removed, item.url):
+                yield item.failed(Outcome.REMOVED, "")
+            elif item.failure or self._is_newer(item.url, item.captured_at):
                 yield item
             else:
                 self._known += 1
@@ -106,7 +113,8 @@ class _Import:
         labels = self._writer.label([copy.url for copy in copies], [copy.page for copy in copies])
         for copy, (label, _) in zip(copies, labels, strict=True):
             if self._is_newer(copy.url, copy.fetched_at):
-                self._writer.store(copy, Origin(), label)
+                # Its date is that of its capture, and `export --since` needs that of its coming.
+                log_revisions(self._db, [self._writer.store(copy, Origin(), label)])
                 self._writer.report.bytes += copy.size
             else:  # The input holds the address twice.
                 self._known += 1

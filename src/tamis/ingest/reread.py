@@ -1,4 +1,4 @@
-"""Reading a collection's stored bodies again, once Tamis reads better than when they were stored.
+"""Reading a collection's stored bodies again, for a better reader or other selectors.
 
 No request is made and no page is reported as changed. A pruned page stays as it is.
 """
@@ -17,7 +17,9 @@ from tamis.inputs.items import Item
 from tamis.options import WorkOptions
 from tamis.search.indexer import update_index
 from tamis.store import database
-from tamis.store.bodies import begin_rereading, mark_as_read
+from tamis.store.bodies import REREADING, begin_rereading, mark_as_read
+from tamis.store.curation.rulings import is_rejected
+from tamis.store.curation.vetoes import Vetoes
 from tamis.store.database import Database
 from tamis.store.focus import Focus
 from tamis.store.labels import Labeller, labeller_for
@@ -26,14 +28,13 @@ from tamis.store.reader import body_of
 from tamis.store.refocus import reopen_backlog
 from tamis.workers.launch import launcher_for
 
-BEGUN = -1  # In the place of the reader's version, while pages are being read again.
-
 _OUTDATED = """
     FROM versions v JOIN contents c ON c.version = v.id JOIN pages p ON p.id = v.page
     WHERE v.reader != ?
 """
 _VERSIONS = f"""
-    SELECT v.id AS version, p.id, p.url, p.outcome, p.version AS current, v.opt_out
+    SELECT v.id AS version, p.id, p.url, p.outcome, p.version AS current, v.opt_out, v.title,
+        v.digest
     {_OUTDATED} AND v.id > ?
 """
 
@@ -41,25 +42,31 @@ log = logging.getLogger("tamis")
 
 
 def reread(folder: Path) -> None:
-    """It commits as it goes, so after an interruption the next command goes on with it."""
     with database.writing(folder, wait=0) as db:
-        if db.one(f"SELECT 1 {_OUTDATED}", READER) or db.setting("reader") == BEGUN:
-            focus = Focus.load(db)
-            labeller = labeller_for(db, focus, download=False)
-            db.save_setting("reader", BEGUN)
-            _rewrite(db, focus, labeller)
-            reopen_backlog(db)  # Links may have come to light.
-            apply_furniture(db, labeller)
-            if labeller:
-                labeller.relabel()
-        db.save_setting("reader", READER)
+        read_outdated(db)
     update_index(folder)
 
 
+def read_outdated(db: Database) -> None:
+    """It commits as it goes, so after an interruption the next command goes on with it."""
+    if db.setting("reader") == READER:
+        return
+    if db.one(f"SELECT 1 {_OUTDATED}", READER) or db.setting("reader") == REREADING:
+        focus = Focus.load(db)
+        labeller = labeller_for(db, focus, download=False)
+        db.save_setting("reader", REREADING)
+        _rewrite(db, focus, labeller)
+        reopen_backlog(db)  # Links may have come to light.
+        apply_furniture(db, labeller)
+        if labeller:
+            labeller.relabel()
+    db.save_setting("reader", READER)
+
+
 def _rewrite(db: Database, focus: Focus, labeller: Labeller | None) -> None:
-    pages, asked = PageWriter(db, 0), deque[Row]()
+    pages, asked, vetoes = PageWriter(db, 0), deque[Row](), Vetoes(db, focus)
     count = db.one(f"SELECT count(*) {_OUTDATED}", READER)
-    log.info("Reading %s stored pages again, as this Tamis reads them better.", f"{count:,}")
+    log.info("Reading the stored pages again, with no request: %s in all.", f"{count:,}")
     begin_rereading(db, READER)
 
     def items() -> Iterator[Item]:
@@ -74,7 +81,8 @@ def _rewrite(db: Database, focus: Focus, labeller: Labeller | None) -> None:
             for copy in batch:
                 row = asked.popleft()
                 if isinstance(copy, Copy):
-                    pages.rewrite(row, copy.page, focus.speaks(copy.page.lang))
+                    veto = vetoes.of(row["url"], copy.page.flaw, is_rejected(db, row["version"]))
+                    pages.rewrite(row, copy.page, focus.speaks(copy.page.lang), veto)
                     rewritten.append(row["id"])
                 else:  # It is past a limit that is newer than it is, and keeps the text it has.
                     mark_as_read(db, row["version"], READER)

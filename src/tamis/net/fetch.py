@@ -56,10 +56,9 @@ class Fetcher:
         self._http1_origins: dict[str, None] = {}
         self._started = 0
         self._held_until = self._short_since = 0.0
-        shared = pycurl.CurlShare()
-        shared.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_COOKIE)
+        self._jars = {tuple[str, ...](): _cookie_jar()}
         self._options: dict[int, Any] = {
-            pycurl.SHARE: shared,
+            pycurl.SHARE: self._jars[()],
             pycurl.COOKIEFILE: "",
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
             pycurl.USERAGENT: user_agent.encode(),
@@ -148,12 +147,24 @@ class Fetcher:
                 self._idle.append(Transfer(self._options, self._budget, self._on_pause))
             curl = (transfer := self._idle.pop()).curl
             self._started += 1
-            if self._started % REQUESTS_A_COOKIE_JAR == 0:
+            if request.cookies != transfer.cookies:
+                self._change_jar(transfer, request.cookies)
+            if self._started % REQUESTS_A_COOKIE_JAR == 0 and not request.cookies:
                 curl.setopt(pycurl.COOKIELIST, "ALL")
             is_http1 = bool(self._http1_origins) and origin_of(request.url) in self._http1_origins
             transfer.begin(request, done, self._timeout, is_http1)
             self._busy[curl] = transfer
             self._multi.add_handle(curl)
+
+    def _change_jar(self, transfer: Transfer, cookies: tuple[str, ...]) -> None:
+        """A login has a jar of its own, in which the site can renew it and nothing else sees it."""
+        if is_new := cookies not in self._jars:
+            self._jars[cookies] = _cookie_jar()
+        transfer.curl.unsetopt(pycurl.SHARE)
+        transfer.curl.setopt(pycurl.SHARE, self._jars[cookies])
+        transfer.cookies = cookies
+        for line in cookies if is_new else ():
+            transfer.curl.setopt(pycurl.COOKIELIST, line.encode())
 
     def _on_pause(self, transfer: Transfer) -> None:
         self._paused_at.setdefault(transfer, time.monotonic())
@@ -223,6 +234,12 @@ class Fetcher:
         before, self._watched[fd] = self._watched.get(fd), events
         if before != events:
             (self._selector.modify if before else self._selector.register)(fd, events, data)
+
+
+def _cookie_jar() -> pycurl.CurlShare:
+    jar = pycurl.CurlShare()
+    jar.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_COOKIE)
+    return jar
 
 
 def _authorities() -> str:

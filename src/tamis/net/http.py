@@ -17,14 +17,16 @@ class Request:
     """`trusted` lifts the address guard: the user named this host and port.
 
     With a `limit` below a document's, the start of a longer body is wanted too, as for robots.txt.
+    `cookies` are the user's for the site, as lines of a Netscape file.
     """
 
     url: str
-    headers: list[str] = field(default_factory=list)
-    proxy: str = ""
+    headers: list[str] = field(default_factory=list, repr=False)
+    proxy: str = field(default="", repr=False)
     trusted: bool = False
     limit: int = 0
     any_type: bool = False
+    cookies: tuple[str, ...] = field(default=(), repr=False)
 
 
 @dataclass(slots=True)

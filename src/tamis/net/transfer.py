@@ -52,6 +52,7 @@ class Transfer:
         self.curl = pycurl.Curl()
         self._wanted, self.lacked_files = 0, False
         self._budget, self._on_pause, self._proxy = budget, on_pause, ""
+        self.cookies: tuple[str, ...] = ()  # Those that its present jar began with.
         self._lines: list[bytes] = []
         self._pieces: list[bytes] = []
         self._size = self._limit = self._most = 0

@@ -18,6 +18,7 @@ from tamis.refresh.checks import Checks, Earlier, Look
 from tamis.refresh.listings import ListingRecord
 from tamis.refresh.staleness import Staleness
 from tamis.refresh.verdicts import STORED, fingerprint_of, validators
+from tamis.refresh.vetoed import barred_keys, hub_keys
 from tamis.store.database import as_json
 from tamis.store.pages import Origin
 from tamis.workers.messages import Kind
@@ -59,6 +60,8 @@ class RefreshAgenda:
         self._inventory = inventory = self._staleness.inventory
         self._checks = Checks(run, scheduler, self._staleness)
         self._open = np.ones(len(inventory), bool) if budget else inventory.kept.copy()
+        self._open[inventory.places(hub_keys(run.db))] = True
+        self._open[inventory.places(barred_keys(run.db, run.focus))] = False
         self._is_twin, self._is_taken = np.zeros((2, len(inventory)), bool)
         due = self._staleness.claims.due(self._began) if budget and budget > 1 else []
         self._listings = due[: max(1, round(LISTING_SHARE * (budget or 0)))]

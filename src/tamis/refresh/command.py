@@ -45,10 +45,14 @@ def _round(folder: Path, options: RefreshOptions) -> Report:
             from tamis.engine.run import Run
             from tamis.engine.secrets import header_origins, remember_manners
             from tamis.frontier.scheduler import Scheduler
+            from tamis.ingest.curate import curate
             from tamis.refresh.agenda import RefreshAgenda
+            from tamis.store.curation.plugin_pass import remember_plugin
 
             focus = remember_manners(db, Focus.load(db), options)
+            focus = remember_plugin(db, focus, options.hooks, options.change)
             origins = header_origins(db, options)
+            curate(db, focus, options.hooks, anew=False)
             run = Run(db, focus, options, origins, "refresh", options.budget or 0)
             patience = OVERDUE_ROUNDS * float(options.every) if options.watch else None
             scheduler = Scheduler(run, scorer_for(run, hunt=False), resume=False)

@@ -13,7 +13,9 @@ from turbohtml import Element, PlainText, Text
 
 from tamis.content import html
 from tamis.content.formats import format_of, read
+from tamis.content.head import read_head
 from tamis.content.links import LinkCollector
+from tamis.content.selectors import Selectors
 from tamis.frontier.session_ids import without_session_ids
 from tamis.net.http import http_date
 from tamis.store.reader import Body
@@ -48,9 +50,15 @@ class Substance(NamedTuple):
     footer: list[str]
 
 
-def differs(old: Body, new: Body, url: str, furniture: Callable[[], set[str]] = set) -> bool:
+def differs(
+    old: Body,
+    new: Body,
+    url: str,
+    furniture: Callable[[], set[str]] = set,
+    selectors: Selectors | None = None,
+) -> bool:
     """`furniture` gives the lines that the site's other pages share. It may be slow."""
-    before, after = substance(old, url), substance(new, url)
+    before, after = substance(old, url, selectors), substance(new, url, selectors)
     if before.own != after.own:
         return True
     if (before.rest, before.footer) == (after.rest, after.footer):
@@ -68,12 +76,18 @@ def shared_lines(siblings: Iterable[tuple[Body, str]]) -> set[str]:
     return {line for line, count in counts.items() if count >= max(2, len(pages) / 2)}
 
 
-def substance(body: Body, url: str) -> Substance:
+def substance(body: Body, url: str, selectors: Selectors | None = None) -> Substance:
     data, at = body.decoded(), http_date(body.headers.get("date", ""))
     if format_of(data, body.headers) != "html":
         document = read(data, url, body.headers, "none")
         return Substance(_steady([document.title, *document.text.splitlines()], at), [], [])
     plain, marked = (html.parse(data, body.headers.get("content-type", "")) for _ in range(2))
+    if selectors and (selected := selectors.apply(marked)) is not None:
+        title = read_head(marked).title
+        _mark(selected, LinkCollector(html.base_of(marked, url)))
+        return Substance(_steady([title, *_lines(selected)], at), [], [])
+    if selectors:
+        selectors.apply(plain)
     for block in (*plain.select(_ADVERTS), *marked.select(_ADVERTS)):
         if len(block.text) < LONGEST_ADVERT:  # A whole page may be wrapped in "has-advert".
             block.extract()

@@ -12,6 +12,7 @@ from sqlite3 import Row
 from tamis.compression import texts_of
 from tamis.net.content_encoding import UnreadableError
 from tamis.store import database
+from tamis.store.focus import Focus
 from tamis.store.reader import Body, body_of, page_at
 from tamis.times import When, iso, moment
 
@@ -53,8 +54,9 @@ def diff(folder: Path, url: str) -> str:
         if len(versions) < 2:
             return ""
         bodies = [body_of(db, each["id"]) for each in versions]
+        focus = Focus.load(db)
     (old_text, old_links), (new_text, new_links) = map(
-        partial(_read, page["url"]), versions, bodies
+        partial(_read, focus, page["url"]), versions, bodies
     )
     old = _lines(versions[0]["title"], old_text, old_links - new_links)
     new = _lines(versions[1]["title"], new_text, new_links - old_links)
@@ -68,7 +70,7 @@ def _lines(title: str, text: str, links: set[str]) -> list[str]:
     return [title, *sentences, *(f"link: {link}" for link in sorted(links))]
 
 
-def _read(url: str, version: Row, body: Body | None) -> tuple[str, set[str]]:
+def _read(focus: Focus, url: str, version: Row, body: Body | None) -> tuple[str, set[str]]:
     """A version's text and links, read anew: the stored texts may have lost different furniture."""
     # Listing changes needs no parser, so only a diff imports one.
     from tamis.content.formats import read
@@ -76,6 +78,6 @@ def _read(url: str, version: Row, body: Body | None) -> tuple[str, set[str]]:
 
     with suppress(UnreadableError):
         if body:
-            document = read(body.decoded(), url, body.headers)
+            document = read(body.decoded(), url, body.headers, selectors=focus.selectors)
             return document.text, set(Links(document.links).urls)
     return texts_of(version["texts"])[0], set()

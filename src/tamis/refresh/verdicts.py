@@ -18,6 +18,7 @@ from tamis.net.urls import key_of
 from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.refresh.comparison import differs, shared_lines
 from tamis.store.database import Database
+from tamis.store.focus import Focus
 from tamis.store.reader import Body, body_of
 
 SIBLINGS = 3  # On each side of a page, in the order of the crawl.
@@ -82,7 +83,7 @@ class Judge:
     """It remembers each site's furniture for the round, as it was before the round changed it."""
 
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self._db, self._selectors = db, Focus.load(db).selectors
         self._furniture: dict[str, set[str]] = {}
 
     def verdict(self, old: Row, visit: Visit) -> Verdict:
@@ -114,7 +115,9 @@ class Judge:
             return Verdict.SAME
         before = Body({"date": formatdate(old["fetched_at"])} | before.headers, before.raw)
         after = Body({"date": formatdate()} | response.headers, raw)
-        is_changed = differs(before, after, lease.url, partial(self._furniture_of, old))
+        is_changed = differs(
+            before, after, lease.url, partial(self._furniture_of, old), self._selectors
+        )
         return Verdict.CHANGED if is_changed else Verdict.TOUCHED
 
     def _furniture_of(self, old: Row) -> set[str]:

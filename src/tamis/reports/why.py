@@ -18,6 +18,7 @@ from tamis.net.urls import key_of, normalize
 from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.store import database
 from tamis.store.addresses import addresses_of, stored_at
+from tamis.store.curation.rulings import link_score, ruling_in_words
 from tamis.store.database import Database
 from tamis.store.focus import Focus
 from tamis.store.labels import Labeller, taught_topics
@@ -39,6 +40,9 @@ _FLAWS: dict[str, str] = {
     Flaw.EMPTY: "it has no text: it may be a scan, a frameset, or empty without --render",
     Flaw.FORWARDS: "it only forwards to another address",
     Flaw.PRUNED: "it was pruned, so its body is no longer stored",
+    Flaw.EXCLUDED: "its address matches --exclude, so it is not refreshed either",
+    Flaw.UNMATCHED: "its address matches no --keep, so it is only followed",
+    Flaw.REJECTED: "the plug-in's keep() rejected it, so it is only followed",
 }
 
 
@@ -95,7 +99,7 @@ def _explain(db: Database, typed: str) -> Explanation:
         found.found_on = [
             url for (url,) in db.execute("SELECT url FROM pages WHERE id = ?", (row["parent"],))
         ]
-        found.link_factors = _factors(row["chosen_for"])
+        found.link_factors = _factors(row["chosen_for"]) | link_score(db, row["key"])
         return found
     if not (urls := list(filter(None, map(normalize, spellings_of(typed))))):
         raise UsageError(f"{typed!r} is not an http or https address.")
@@ -107,7 +111,11 @@ def _of_failure(row: Row) -> Explanation:
     outcome, detail = row["outcome"], row["detail"]
     if outcome == Outcome.REDIRECTED:
         return Explanation(row["url"], "redirected", [f"it leads to {detail}"])
-    verdicts: dict[str, str] = {Outcome.ROBOTS: "skipped", Outcome.LISTING: "read"}
+    verdicts: dict[str, str] = {
+        Outcome.ROBOTS: "skipped",
+        Outcome.REMOVED: "skipped",
+        Outcome.LISTING: "read",
+    }
     reasons = [f"{outcome}: {detail}" if detail else outcome]
     reasons += ["it stays queued for the next run"] * (outcome in DEFERRED)
     return Explanation(row["url"], verdicts.get(outcome, "failed"), reasons)
@@ -121,6 +129,8 @@ def _of_page(db: Database, focus: Focus, row: Row) -> Explanation:
         )
     elif row["flaw"]:
         reasons.append(_FLAWS.get(row["flaw"], row["flaw"]))
+    reasons += ruling_in_words(db, row["version"])
+    reasons += ["its address matches --keep"] * bool(focus.keep and row["kept"])
     if focus.langs:
         unwanted = "" if row["in_language"] else f", not {' or '.join(focus.langs)}"
         reasons.append(f"its language is {row['lang'] or 'unknown'}{unwanted}")

@@ -1,10 +1,12 @@
 """Writes that concern stored bodies: dropping them, and saving what is read from them later."""
 
+import time
 from collections.abc import Mapping, Sequence
 
 from tamis.store.database import Database, as_json
 
 PAGES_A_COMMIT = 2000
+REREADING = -1  # In the place of the reader's version, while pages wait to be read again.
 
 _PAGES = "(SELECT value FROM json_each(?))"
 _BODIES = f"contents WHERE version IN (SELECT id FROM versions WHERE page IN {_PAGES})"
@@ -46,7 +48,20 @@ def save_texts(db: Database, pages: Sequence[tuple[int, bytes, bytes, bytes]]) -
     )
     rows = [(bag, evidence, page) for page, _, bag, evidence in pages]
     db.executemany("UPDATE features SET bag = ?, evidence = ? WHERE page = ?", rows)
-    log_for_index(db, [page for page, *_ in pages])
+    log_for_index(db, ids := [page for page, *_ in pages])
+    # A text that is revised for the first time has only just come, which its version's date shows.
+    again = db.execute(
+        f"SELECT page FROM outlines WHERE is_revised AND page IN {_PAGES}", (as_json(ids),)
+    )
+    log_revisions(db, [page for (page,) in again])
+
+
+def log_revisions(db: Database, pages: Sequence[int]) -> None:
+    """For `export --since`: these pages' records have changed just now."""
+    db.executemany(
+        "INSERT INTO revisions VALUES (?1, ?2, NULL) ON CONFLICT DO UPDATE SET at = ?2",
+        [(page, time.time()) for page in pages],
+    )
 
 
 def expire_labels(db: Database, pages: Sequence[int]) -> None:
@@ -58,6 +73,17 @@ def save_furniture(db: Database, host: str, packed: bytes) -> None:
     """Every page of the host must have been revised by it."""
     db.execute("INSERT OR REPLACE INTO furniture VALUES (?, ?)", (host, packed))
     db.execute("UPDATE outlines SET is_revised = 1 WHERE host = ? AND NOT is_revised", (host,))
+
+
+def outdate_all(db: Database) -> None:
+    """Have every body read again. If this run is cut off, the next command does it."""
+    db.execute("UPDATE versions SET reader = 0")
+    db.save_setting("reader", REREADING)
+
+
+def outdate(db: Database, version: int) -> None:
+    mark_as_read(db, version, 0)
+    db.save_setting("reader", REREADING)
 
 
 def begin_rereading(db: Database, reader: int) -> None:

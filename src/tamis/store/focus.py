@@ -1,9 +1,13 @@
 """What a collection collects. It is saved, so that a bare `tamis crawl` goes on."""
 
 from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
 
 from tamis.store.database import Database
 from tamis.topics.topic import Topic
+
+if TYPE_CHECKING:
+    from tamis.content.selectors import Selectors
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,13 @@ class Focus:
     used_proxy: bool = False
     used_headers: bool = False
     contact: str | None = None
+    keep: list[str] = field(default_factory=list)
+    select: list[str] = field(default_factory=list)
+    drop: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    used_cookies: bool = False
+    used_netrc: bool = False
+    used_plugin: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -31,6 +42,12 @@ class Focus:
     def reach(self) -> str:
         """The scope that was asked for, or else the default."""
         return self.scope or ("web" if self.topics or self.forms else "host")
+
+    @property
+    def selectors(self) -> "Selectors | None":
+        from tamis.content.selectors import Selectors  # It needs the parser.
+
+        return Selectors(tuple(self.select), tuple(self.drop)) if self.select or self.drop else None
 
     def speaks(self, lang: str | None) -> bool:
         return not self.langs or lang in self.langs

@@ -62,3 +62,22 @@ WHEN (new.verdict, new.topic, new.lang, new.version)
     INSERT INTO site_tallies SELECT new.site, 1 WHERE new.kept
     ON CONFLICT DO UPDATE SET kept = kept + excluded.kept;
 END;
+
+-- What a plug-in made of a version. plugin: a digest of its code. fields: a JSON object.
+CREATE TABLE rulings (
+    version INTEGER PRIMARY KEY, plugin TEXT NOT NULL, keep INTEGER, fields TEXT, error TEXT
+);
+-- What a plug-in added to the score of each link that was followed.
+CREATE TABLE plugin_scores (key INTEGER PRIMARY KEY, score REAL NOT NULL);
+
+-- When a page's record last changed in a way that its version's date does not show, and when it
+-- last came into or went out of what some export chooses.
+CREATE TABLE revisions (page INTEGER PRIMARY KEY, at REAL NOT NULL, moved_at REAL);
+INSERT INTO revisions SELECT page, max(at), max(at) FROM checks WHERE change = 'gone' GROUP BY page;
+CREATE TRIGGER log_revision AFTER UPDATE ON pages WHEN old.version AND (new.outcome != old.outcome
+    OR new.kept != old.kept OR new.kept AND (new.topic, new.lang) IS NOT (old.topic, old.lang))
+BEGIN
+    INSERT INTO revisions SELECT new.id, now, now
+    FROM (SELECT (julianday('now') - 2440587.5) * 86400 + 0.001 AS now) WHERE 1
+    ON CONFLICT DO UPDATE SET at = excluded.at, moved_at = excluded.at;
+END;

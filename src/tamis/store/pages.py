@@ -9,7 +9,7 @@ from tamis.content.page import Page
 from tamis.net.robots import CACHE_SECONDS
 from tamis.net.urls import host_of, key_of, site_of
 from tamis.outcomes import DEFERRED, Flaw, Outcome
-from tamis.store.bodies import log_for_index
+from tamis.store.bodies import log_for_index, log_revisions
 from tamis.store.database import Database, as_json
 from tamis.store.duplicates import Duplicates
 
@@ -102,33 +102,39 @@ class PageWriter:
         self._db.execute(_NOTE, (page_id, key, url, site_of(url), self.run, *origin, *values))
         return page_id
 
-    def store(self, copy: Copy, origin: Origin, label: Label, in_language: bool) -> int:
+    def store(
+        self, copy: Copy, origin: Origin, label: Label, in_language: bool, veto: Flaw | None = None
+    ) -> int:
         """Store a page, or a new version of one. This may mark `copy.page` as a duplicate."""
         db, page = self._db, copy.page
         page_id, is_known = self._identify(key := key_of(copy.url))
         fresh_since = self._fresh_since if is_known else None
-        if is_known and (page.flaw or fresh_since is None):  # Else its twins are fetched again.
+        if is_known and (
+            veto or page.flaw or fresh_since is None
+        ):  # Else its twins are fetched again.
             self.duplicates.release(page_id)
         original = (
-            None if page.flaw else self.duplicates.place(page_id, copy.url, page, fresh_since)
+            None
+            if veto or page.flaw
+            else self.duplicates.place(page_id, copy.url, page, fresh_since)
         )
         fetch = (copy.fetched_at, copy.size, as_json(copy.headers), copy.compressed)
         values = (page_id, *fetch, copy.is_conditional, *_read_from(page))
         version = db.execute(_VERSION, values).lastrowid
         contents = (version, page.texts, copy.body, page.facts.meta)
         db.execute("INSERT INTO contents VALUES (?, ?, ?, ?)", contents)
-        state = (copy.fetched_at, version, page.lang, in_language, page.flaw, original)
+        state = (copy.fetched_at, version, page.lang, in_language, veto or page.flaw, original)
         db.execute(
             _STORE, (page_id, key, copy.url, site_of(copy.url), self.run, *origin, *state, *label)
         )
         self._save_derived(page_id, version, copy.url, page)
         return page_id
 
-    def rewrite(self, stored: Row, page: Page, in_language: bool) -> None:
+    def rewrite(self, stored: Row, page: Page, in_language: bool, veto: Flaw | None) -> None:
         """Put what a newer reader makes of a version's body in the place of the old reading.
 
-        `stored` has the page's `id`, `url` and `outcome`, the `version`, the `current` one, and its
-        `opt_out`, which may have come from robots.txt.
+        `stored` has the page's `id`, `url` and `outcome`, the `version`, the `current` one, its
+        `title` and `digest`, and its `opt_out`, which may have come from robots.txt.
         """
         db, page_id, version = self._db, stored["id"], stored["version"]
         page.facts = page.facts._replace(opt_out=page.facts.opt_out or bool(stored["opt_out"]))
@@ -138,14 +144,16 @@ class PageWriter:
         db.execute("DELETE FROM forms WHERE version = ?", (version,))
         if version != stored["current"]:
             return
-        is_placed = not page.flaw and stored["outcome"] == Outcome.STORED
+        is_placed = not (veto or page.flaw) and stored["outcome"] == Outcome.STORED
         original = self.duplicates.place(page_id, stored["url"], page) if is_placed else None
         db.execute(
             "UPDATE pages SET (lang, in_language, flaw, duplicate_of) = (?, ?, ?, ?) WHERE id = ?",
-            (page.lang, in_language, page.flaw, original, page_id),
+            (page.lang, in_language, veto or page.flaw, original, page_id),
         )
         self._save_derived(page_id, version, stored["url"], page)
         log_for_index(db, [page_id])
+        if (page.title, page.digest) != (stored["title"], stored["digest"]):
+            log_revisions(db, [page_id])
 
     def supersede(self, page_id: int, old_version: int) -> None:
         """Drop a version that the page's current one says the same as, and take over its date."""
@@ -193,7 +201,7 @@ class PageWriter:
 
     def _delete_version(self, version: int) -> None:
         self._db.execute("DELETE FROM versions WHERE id = ?", (version,))
-        for table in ("contents", "forms", "past_labels"):
+        for table in ("contents", "forms", "past_labels", "rulings"):
             self._db.execute(f"DELETE FROM {table} WHERE version = ?", (version,))
 
     def _identify(self, key: int) -> tuple[int, bool]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from pathlib import Path
 from sqlite3 import Row
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +13,23 @@ from xxhash import xxh3_128_hexdigest
 from tamis.compression import decompress, texts_of
 from tamis.errors import TamisError
 from tamis.net.routes import with_hash, with_parameter
-from tamis.net.urls import key_of, normalize
-from tamis.store.database import Database
+from tamis.net.urls import host_of, key_of, normalize
+from tamis.store.database import Database, reading
 from tamis.store.filters import Filters
+from tamis.store.focus import Focus
 from tamis.times import iso
 
 if TYPE_CHECKING:
     from tamis.content.furniture import Furniture
+    from tamis.content.stored_body import StoredBody
 
 
 @dataclass(frozen=True)
 class StoredPage:
-    """`score` is the page's relevance: its topic's score, or its best one if it has no topic."""
+    """`score` is the page's relevance: its topic's score, or its best one if it has no topic.
+
+    `html`, `headers` and `markdown` are no fields. They are read from the store when asked for.
+    """
 
     url: str
     title: str
@@ -47,6 +54,33 @@ class StoredPage:
     lang_share: float | None = None
     is_index: bool = False
     opt_out: bool = False
+    fields: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def html(self) -> str:
+        """Empty if the page is no HTML, or has been pruned."""
+        return self._body().html()
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return self._body().headers
+
+    @property
+    def markdown(self) -> str:
+        return self._body().markdown()
+
+    def placed(self, folder: Path, version: int) -> "StoredPage":
+        """Say where its body is. JSON leaves out a name that starts with an underscore."""
+        vars(self)["_place"] = (folder, version)
+        return self
+
+    def _body(self) -> "StoredBody":
+        if not (place := vars(self).get("_place")):
+            raise TamisError("Only a page as a collection gave it can read its body.")
+        with reading(place[0]) as db:
+            # A refresh may since have put an equal version in the place of this one.
+            version = db.one(_VERSION_NOW, key_of(spellings_of(self.url)[0]), place[1])
+            return BodyReader(db).read(self.url, self.text, version)
 
 
 @dataclass(frozen=True)
@@ -66,7 +100,12 @@ class Body:
 _COLUMNS = """
     p.id, v.id AS version, p.url, p.site, p.run, p.depth, p.lang, p.topic, p.score, p.scores,
     p.outcome, p.flaw, v.title, v.meta_title, v.description, v.keywords, v.fetched_at, c.texts,
-    v.date, v.author, v.lang_share, v.is_index, v.opt_out, c.meta
+    v.date, v.author, v.lang_share, v.is_index, v.opt_out, c.meta,
+    (SELECT fields FROM rulings WHERE version = v.id) AS fields
+"""
+_VERSION_NOW = """
+    SELECT coalesce((SELECT id FROM versions WHERE id = ?2 AND page = p.id), version)
+    FROM pages p WHERE key = ?1
 """
 _THEN = ", ".join(
     f"iif(l.version, l.{name}, p.{name}) AS {name}" for name in ("lang", "topic", "score", "scores")
@@ -99,6 +138,29 @@ def page_rows(
     return db.rows(f"{sql} AND {where} AND p.id > ?", *first, *parameters, size=50)
 
 
+def changed_rows(db: Database, filters: Filters, everything: bool, since: float) -> Iterator[Row]:
+    """Rows of what has changed. One that is not `is_chosen` may have been, and is no longer."""
+    filters = filters.checked(db)
+    chosen, parameters = filters.where()
+    chosen += " AND v.id NOT NULL" + " AND p.kept" * (not everything)
+    sql = f"""
+        SELECT {_COLUMNS}, p.kept, coalesce({chosen}, 0) AS is_chosen, r.moved_at
+        FROM pages p LEFT JOIN versions v ON v.id = p.version
+        LEFT JOIN revisions r ON r.page = p.id LEFT JOIN contents c ON c.version = v.id
+        WHERE iif(is_chosen, max(v.since, coalesce(r.at, 0)), r.moved_at) >= ?
+            AND p.site = coalesce(?, p.site) AND p.id > ?
+    """
+    return db.rows(sql, *parameters, since, filters.site, size=50)
+
+
+def gone_page(row: Row) -> StoredPage:
+    """All that is said of a page that an export no longer chooses."""
+    place = (row["depth"], iso(row["moved_at"]), row["site"], row["run"])
+    return StoredPage(
+        with_hash(row["url"]), "", "", "", None, None, None, {}, *place, "", "", False, "gone"
+    )
+
+
 def stored_page(row: Row) -> StoredPage:
     same = ("title", "description", "lang", "topic", "score", "depth", "site", "run")
     text = texts_of(row["texts"])[0]
@@ -111,6 +173,7 @@ def stored_page(row: Row) -> StoredPage:
         lang_share=row["lang_share"],
         is_index=bool(row["is_index"]),
         opt_out=bool(row["opt_out"]),
+        fields=orjson.loads(row["fields"]) if row["fields"] else {},
         scores=orjson.loads(row["scores"]),
         fetched_at=iso(row["fetched_at"]),
         kept=bool(row["kept"]),
@@ -151,6 +214,21 @@ def body_of(db: Database, version: int) -> Body | None:
     return Body(
         orjson.loads(row["headers"]), decompress(row["body"]) if row["compressed"] else row["body"]
     )
+
+
+class BodyReader:
+    """Gives bodies with the selectors and the furniture that their texts were read by."""
+
+    def __init__(self, db: Database) -> None:
+        self._db, self._selectors = db, Focus.load(db).selectors
+        self._furniture = lru_cache(1000)(partial(furniture_at, db))
+
+    def read(self, url: str, text: str, version: int) -> "StoredBody":
+        from tamis.content.stored_body import StoredBody
+
+        body = body_of(self._db, version) or Body({}, b"")
+        furniture = self._furniture(host_of(url))
+        return StoredBody(url, text, body.headers, body.decoded(), furniture, self._selectors)
 
 
 def furniture_at(db: Database, host: str) -> "Furniture":

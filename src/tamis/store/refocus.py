@@ -4,6 +4,9 @@ from dataclasses import replace
 
 from tamis.errors import UsageError
 from tamis.net.urls import key_of
+from tamis.outcomes import Outcome
+from tamis.store.bodies import outdate_all
+from tamis.store.curation.rulings import forget_rulings
 from tamis.store.database import Database, as_json
 from tamis.store.focus import Focus
 from tamis.store.method import Method
@@ -21,6 +24,18 @@ def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
                 f"This collection has other {name} ({', '.join(was) or 'none'}). Add --change to"
                 " relabel what is stored, or use another --dir."
             )
+    if (new.select, new.drop) != (old.select, old.drop) and has_pages:
+        if not may_change:
+            raise UsageError(
+                "This collection's pages were read with other selectors"
+                f" ({', '.join([*old.select, *old.drop]) or 'none'}). Add --change to read them"
+                " again, which takes no request."
+            )
+        outdate_all(db)
+    if old.removed and not new.removed:
+        db.execute("UPDATE pages SET retry_at = 0 WHERE outcome = ?", (Outcome.REMOVED,))
+    if wishes.get("used_plugin") is False:
+        forget_rulings(db)
     if new.langs != old.langs:
         db.execute(
             "UPDATE pages SET in_language = ?1 = '[]'"

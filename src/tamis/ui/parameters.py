@@ -3,12 +3,13 @@
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query, Request
 from starlette.datastructures import FormData
 
 from tamis.base_collection import BaseCollection
+from tamis.errors import UsageError
 from tamis.store import database
 from tamis.store.filters import Filters
 from tamis.ui.failures import NoCollectionError
@@ -52,6 +53,24 @@ async def _filters(
     return Filters(topic, lang, site)
 
 
+async def _chosen(
+    filters: Annotated[Filters, Depends(_filters)],
+    all: Annotated[bool, Query(description="Every stored page, not only the kept ones.")] = False,
+    match: Annotated[list[str] | None, Query(description="Only addresses that hold this.")] = None,
+    since: Annotated[str | None, Query(description="Only what is new, changed or gone.")] = None,
+    field: Annotated[list[str] | None, Query(description="NAME=CSS or NAME=CSS@ATTRIBUTE.")] = None,
+    markdown: Annotated[bool, Query(description="Give the text as Markdown.")] = False,
+    no_links: Annotated[bool, Query(description="Markdown without addresses.")] = False,
+) -> dict[str, Any]:
+    """The arguments of `pages`, `chunks` and `export`."""
+    if any(pattern.lstrip().startswith("re:") for pattern in match or ()):
+        # Any page can make a browser send a GET, and such a pattern can take for ever.
+        raise UsageError("Here match takes wildcards. A regular expression needs the command line.")
+    which = {"all": all, "match": match, "since": since}
+    form = {"field": field, "markdown": markdown, "no_links": no_links}
+    return {"topic": filters.topic, "lang": filters.lang, "site": filters.site, **which, **form}
+
+
 async def _collection(request: Request) -> BaseCollection:
     collection: BaseCollection = request.app.state.collection
     if not database.exists(collection.folder):
@@ -73,6 +92,7 @@ Sent = Annotated[FormData, Depends(_form)]
 Existing = Annotated[BaseCollection, Depends(_collection)]
 Running = Annotated[Runner, Depends(_runner)]
 Filtered = Annotated[Filters, Depends(_filters)]
+Chosen = Annotated[dict[str, Any], Depends(_chosen)]
 Windowed = Annotated[Window, Depends(_window)]
 Address = Annotated[str, Query(description="The address of a page.")]
 RunNumber = Annotated[int | None, Query(ge=1, le=10**12, description="Only this run's.")]

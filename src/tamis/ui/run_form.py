@@ -10,7 +10,7 @@ from starlette.datastructures import FormData
 
 from tamis.errors import UsageError
 from tamis.inputs.topic_files import read_topics
-from tamis.options import CrawlOptions, FetchOptions, Option, RefreshOptions, declared, flag
+from tamis.options import CrawlOptions, FetchOptions, Option, RefreshOptions, declared, flag, listed
 from tamis.topics.ready_made import SETS, ready_made
 from tamis.ui.uploads import Uploads
 
@@ -71,12 +71,17 @@ class OptionField:
     @property
     def help(self) -> str:
         lines, secret = self.kind == "lines", self.name in SECRETS
-        return self.option.help + " One a line." * lines + " Never saved or shown." * secret
+        return (
+            self.option.help.partition(" @FILE")[0]
+            + " One a line." * lines
+            + " Never saved or shown." * secret
+        )
 
 
 @cache
 def fields_of(command: Command) -> list[OptionField]:
-    found = [OptionField(*each, flag(each[0])) for each in declared(OPTIONS[command])]
+    offered = (each for each in declared(OPTIONS[command]) if not each[1].is_local)
+    found = [OptionField(*each, flag(each[0])) for each in offered]
     return found + [OptionField(*each) for each in _CRAWL_ONLY.items() if command == "crawl"]
 
 
@@ -111,13 +116,19 @@ def values_in(command: Command, form: FormData, uploads: Uploads) -> dict[str, A
             values[field.name] = uploads.save(sent)
         elif isinstance(sent, str) and sent.strip():
             lines = [line.strip() for line in sent.splitlines() if line.strip()]
-            values[field.name] = lines if field.option.many else sent.strip()
+            values[field.name] = field.option.is_flag or (
+                lines if field.option.many else sent.strip()
+            )
     return values
 
 
 def checked(command: Command, values: dict[str, Any]) -> dict[str, Any]:
     """The arguments for the collection's method. They fail as they would on the command line."""
     options = {name: value for name, value in values.items() if value is not None}
+    if strangers := options.keys() - {field.name for field in fields_of(command)}:
+        raise UsageError(f"{flag(min(strangers))} needs the command line.")
+    if any(line.lstrip().startswith("@") for line in listed(options.get("header", ()))):
+        raise UsageError("Here --header takes the header itself. @FILE needs the command line.")
     if name := options.pop("topic_set", None):
         if name not in (sets := _CRAWL_ONLY["topic_set"].choices):
             raise UsageError(f"The ready-made topics are {' and '.join(sets)}.")

@@ -72,7 +72,11 @@ class Analysis:
 
     def _page(self, body: bytes, url: str, headers: dict[str, str], with_contexts: bool) -> Page:
         document = read(
-            body, url, headers, "contexts" if with_contexts and self._setup.prior else "links"
+            body,
+            url,
+            headers,
+            "contexts" if with_contexts and self._setup.prior else "links",
+            selectors=self._setup.selectors,
         )
         page = digest(document, url, self._setup.thorough_language)
         page.barrier = barrier_of(document, len(Links(page.links)), body, headers)

@@ -12,6 +12,7 @@ from tamis.outcomes import Outcome
 
 if TYPE_CHECKING:
     from tamis.content.page import Page
+    from tamis.content.selectors import Selectors
     from tamis.topics.prior import Prior
 
 
@@ -41,6 +42,7 @@ class Setup:
     thorough_language: bool = False
     form_reader: FormReader | None = None
     mapper: Callable[[Any], Any] | None = None
+    selectors: "Selectors | None" = None
 
 
 @dataclass(slots=True)

@@ -67,6 +67,15 @@ def select(body: Element, head: Head, with_leaves: bool = False) -> MainText:
     return selection
 
 
+def whole(body: Element, with_leaves: bool = False) -> MainText:
+    """All of a tidy tree as main text. It has no record, so no furniture is taken out of it."""
+    page = outline_of(body, with_leaves)
+    selection = MainText(page, [Grade.FIRM] * len(page.texts), False, False)
+    _write(selection, "")
+    selection.blocks, selection.counted = b"", []
+    return selection
+
+
 def _unshown_story(head: Head, page: Outline, grades: list[int]) -> Element | None:
     if len(markup := metadata.story_of(head.items)) < SHORTEST_STORY:
         return None

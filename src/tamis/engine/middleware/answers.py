@@ -10,14 +10,14 @@ from tamis.net.urls import site_of
 from tamis.outcomes import Flaw, Outcome
 
 _WITHHOLDING = (401, 402, 403, 406, 407, 451)
-_LOGIN_CURE = 'If it needs a login, give a fresh one with --header "Cookie: ..."'
+_LOGIN_CURE = "If it needs a login, give a fresh one with --cookies, --netrc or --header"
 _CURES = {
     401: _LOGIN_CURE,
     403: f"{_LOGIN_CURE}. If it bars unknown crawlers, name yourself with --contact",
     407: "The proxy wants a name and a password: give them in --proxy",
     Barrier.LOGIN: _LOGIN_CURE,
     Barrier.CHALLENGE: "Name yourself with --contact, slow down with --delay, or ask its owner",
-    Barrier.CONSENT: 'Answer it in a browser, and give its cookie with --header "Cookie: ..."',
+    Barrier.CONSENT: "Answer it in a browser, and give its cookies with --cookies or --header",
 }
 _PORTAL_CURE = f"If this network has a sign-in page, open it in a browser. {_LOGIN_CURE}"
 _ANY_CURE = (

@@ -7,6 +7,7 @@ import pydantic
 from fastapi import APIRouter
 
 from tamis.labels.teach import Precision
+from tamis.refresh.remove import Removal
 from tamis.ui.parameters import Existing, Running
 from tamis.ui.run_form import OPTIONS, Command, OptionField, checked, fields_of
 from tamis.ui.runner import Progress
@@ -29,6 +30,14 @@ class Taught:
 
     labels: int
     precision: Precision | None
+
+
+@dataclass(frozen=True)
+class Unwanted:
+    """Without `yes`, the answer only says what would go."""
+
+    pattern: str
+    yes: bool = False
 
 
 def _described(field: OptionField) -> tuple[Any, Any]:
@@ -76,3 +85,9 @@ def stop(runner: Running) -> Progress:
 def teach(collection: Existing, given: Labels) -> Taught:
     """Give pages their true topics, and learn from them."""
     return Taught(collection.teach(given.labels, at_random=given.at_random), collection.precision())
+
+
+@router.post("/remove")
+def remove(collection: Existing, given: Unwanted) -> Removal:
+    """Delete the pages whose addresses match, and never fetch them again."""
+    return collection.remove(given.pattern, dry_run=not given.yes)

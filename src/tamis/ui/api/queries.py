@@ -1,12 +1,13 @@
 """The routes that look into the collection."""
 
 from collections import deque
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
 from tamis.deepweb.catalogue import FoundForm
+from tamis.export.chunks import Chunk
 from tamis.graph.command import RankedPage, RankedSite
 from tamis.labels.teach import Lesson, Precision
 from tamis.refresh.history import Change
@@ -16,7 +17,16 @@ from tamis.reports.status import Status
 from tamis.reports.why import Explanation, PageView
 from tamis.search.command import Results
 from tamis.store.reader import StoredPage
-from tamis.ui.parameters import MOST_ROWS, Address, Existing, Filtered, Rows, RunNumber, Windowed
+from tamis.ui.parameters import (
+    MOST_ROWS,
+    Address,
+    Chosen,
+    Existing,
+    Filtered,
+    Rows,
+    RunNumber,
+    Windowed,
+)
 
 router = APIRouter()
 
@@ -55,14 +65,20 @@ def search(
 
 
 @router.get("/pages")
-def pages(
-    collection: Existing,
-    filters: Filtered,
-    window: Windowed,
-    all: Annotated[bool, Query(description="Every stored page, not only the kept ones.")] = False,
-) -> Rows[StoredPage]:
+def pages(collection: Existing, chosen: Chosen, window: Windowed) -> Rows[StoredPage]:
     """The kept pages with their text, in the order in which they were found."""
-    return window.onto(collection.pages(all=all, **asdict(filters)))
+    return window.onto(collection.pages(**chosen))
+
+
+@router.get("/chunks")
+def chunks(
+    collection: Existing,
+    chosen: Chosen,
+    window: Windowed,
+    chunk_size: Annotated[int | None, Query(description="Characters in a chunk, at most.")] = None,
+) -> Rows[Chunk]:
+    """The same pages as passages, cut at their headings."""
+    return window.onto(collection.chunks(**chosen, chunk_size=chunk_size))
 
 
 @router.get("/page")

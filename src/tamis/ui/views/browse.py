@@ -1,5 +1,6 @@
 """The pages that look into the collection."""
 
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -25,7 +26,7 @@ def search(
 ) -> Response:
     """With no words, it lists the kept pages."""
     if not q.strip():
-        listed = queries.pages(collection, filters, window)
+        listed = window.onto(collection.pages(**asdict(filters)))
         return render(request, "browse", listed=listed, window=window)
     results = queries.search(collection, filters, window, q)
     return render(request, "search", results=results, window=window, most=MOST_ROWS)

@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -18,7 +17,7 @@ from tamis.reports.pending import Pending
 from tamis.search.command import Hit
 from tamis.ui.api import queries
 from tamis.ui.jinja import render
-from tamis.ui.parameters import MOST_ROWS, Existing, Filtered, RunNumber
+from tamis.ui.parameters import MOST_ROWS, Chosen, Existing, Filtered, RunNumber
 
 router = APIRouter()
 
@@ -53,23 +52,24 @@ def export(request: Request, _: Existing) -> Response:
 @router.get("/export/download")
 def pages(
     collection: Existing,
-    filters: Filtered,
+    chosen: Chosen,
     scratch: Scratch,
     format: Literal["csv", "jsonl", "parquet", "warc.gz", "md"] = "csv",
     min_score: float | None = None,
     as_of: str | None = None,
-    all: bool = False,
     clean: bool = False,
-    markdown: bool = False,
+    chunks: bool = False,
+    chunk_size: int | None = None,
     datasheet: bool = False,
 ) -> Response:
     exported = collection.export(
         scratch / f"pages.{format}",
-        **asdict(replace(filters, min_score=min_score)),
-        all=all,
+        **chosen,
+        min_score=min_score,
         as_of=as_of,
         clean=clean,
-        markdown=markdown,
+        chunks=chunks,
+        chunk_size=chunk_size,
         datasheet=datasheet,
     )
     if not exported.datasheet:

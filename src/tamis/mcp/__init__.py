@@ -1,0 +1,1 @@
+"""`tamis mcp`: the collection as tools for an assistant."""
