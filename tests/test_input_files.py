@@ -142,6 +142,11 @@ def test_topics_may_be_toml_from_any_editor(saved, encoding):
         ("birds: nest, beak\nstars: orbit", [["nest", "beak"], ["orbit"]]),
         ("birds,nest,beak\nstars,orbit", [["nest", "beak"], ["orbit"]]),
         ("birds,nest,2\n,beak,1\nstars,orbit,", [["nest", "beak"], ["orbit"]]),
+        ("Our interests\n\nTopic\nbirds\nstars", [[], []]),
+        (",Our interests\n,Thème\n,birds\n,stars", [[], []]),
+        ("Theme,Search terms\nbirds,nest\nstars,orbit", [["nest"], ["orbit"]]),
+        ("Thème;Mots-clés\nbirds;nest, beak\nstars;orbit", [["nest", "beak"], ["orbit"]]),
+        ("Our list,\nbirds:,stars:\nnest,orbit\nbeak,", [["nest", "beak"], ["orbit"]]),
         ('topic,keywords\nbirds,"nest, beak"\nstars,orbit', [["nest", "beak"], ["orbit"]]),
     ],
 )
@@ -149,6 +154,36 @@ def test_topics_may_be_laid_out_in_several_ways(saved, text, keywords):
     topics = read_topics(saved(text))
     assert [topic.name for topic in topics] == ["birds", "stars"]
     assert [list(topic.keywords) for topic in topics] == keywords
+
+
+def test_capitals_tell_a_topic_in_each_column_from_one_in_each_row(saved):
+    for text in (
+        "Birds,Stars,Fish\nnest,orbit,fin\n,Vega,",
+        "Birds,nest\nStars,orbit,Vega\nFish,fin",
+    ):
+        topics = {topic.name: list(topic.keywords) for topic in read_topics(saved(text))}
+        assert topics == {"Birds": ["nest"], "Stars": ["orbit", "Vega"], "Fish": ["fin"]}
+
+
+def test_a_topic_may_be_named_like_a_header(saved):
+    assert [topic.name for topic in read_topics(saved("plot\ntheme\nstyle"))][1:] == [
+        "theme",
+        "style",
+    ]
+
+
+def test_cells_that_are_hyperlinks_give_their_addresses(saved, tmp_path):
+    book, urls = openpyxl.Workbook(), ["https://a.test/", "https://b.test/"]
+    for row in (
+        ["url", "topic"],
+        ["Puffins", "birds"],
+        [f'=HYPERLINK("{urls[1]}","Owls")', "birds"],
+    ):
+        book.active.append(row)
+    book.active["A2"].hyperlink = urls[0]
+    book.save(path := tmp_path / "links.xlsx")
+    assert seed_urls(path) == list(read_labels(path)) == list(read_topics(path)[0].examples) == urls
+    assert seed_urls(saved(f"- [Puffins]({urls[0]})\n- [Owls]({urls[1]})", "list.md")) == urls
 
 
 def test_an_example_file_is_found_beside_its_topics_file(saved):
@@ -166,6 +201,10 @@ def test_an_example_file_is_found_beside_its_topics_file(saved):
         (read_seeds, "s.txt", "\n\na.test\nnot an address", "line 4: 'not an address' is not"),
         (read_seeds, "s.txt", "https://a.test/ Our home page", "line 1: .* holds a space"),
         (read_seeds, "s.txt", "ftp://a.test/", "not an http or https address"),
+        (read_seeds, "s.txt", "http:/a.test\nhttps://b.test/", "line 1: 'http:/a.test' is not"),
+        (read_seeds, "s.csv", "https//a.test,https://b.test", "'https//a.test' is not"),
+        (read_topics, "t.csv", "birds,stars\nnest,orbit\nbeak,comet", "each row, or in each col"),
+        (read_topics, "t.csv", "Field,Keywords\nbirds,nest", "name its first column topic"),
         (read_seeds, "s.csv", "name,url", "holds no web address"),
         (read_seeds, "s.xlsx", "a.test", "not a workbook"),
         (read_topics, "t.csv", 'a,b\nc,"d\ne,f', "line 2: a quotation mark is never closed"),

@@ -9,13 +9,16 @@ import orjson
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
+from tamis.inputs.topic_tables import TOPIC_HEADINGS
 from tamis.topics.topic import tidy
 
 NO_TOPIC = ("", "none", "-")
 
 _COLUMNS = {
-    "url": {"url", "urls", "address", "link", "page", "page url", "path", "file", "file name"},
-    "topic": {"topic", "label", "category", "class", "subject", "true topic", "true label"},
+    "url": tables.headings(
+        "url,urls,address,link,page,page url,path,file,file name,website,adresse,lien,enlace,الرابط"
+    ),
+    "topic": TOPIC_HEADINGS - {"name"} | tables.headings("class,true topic,true label"),
 }
 _LOOKS_LIKE_A_PAGE = re.compile(r"[/\\]|\w\.\w")
 
@@ -71,7 +74,7 @@ def _from_json(path: Path) -> Iterator[Entry]:
 
 
 def _from_table(path: Path) -> Iterator[Entry]:
-    columns, rows = tables.find_header(tables.read_rows(path), _COLUMNS)
+    columns, rows = tables.find_header(tables.read_rows(path, links=True), _COLUMNS)
     if not columns:
         if rows and all(len(row) < 2 for _, row in rows):
             raise UsageError(f"{path} has one column. It needs two: an address, then a topic.")

@@ -16,6 +16,7 @@ _LOOKS_LIKE_ONE = re.compile(
     r"[<'\"]?(?:\w+://.*|(?:localhost|[\w.-]+\.[^\W\d]{2,}|\d+(?:\.\d+){3})"
     r"(?::\d+)?(?:[/?].*)?)[>'\"]?"
 )
+_MISTYPED = re.compile(r"h+t+p+s*\W*[:;/]|w{2,}[.,]|[^\s:]*://|\S+\.[^\W\d]{2,}[/:]", re.IGNORECASE)
 
 
 class Seed(NamedTuple):
@@ -41,15 +42,17 @@ def parse_seed(text: str, where: str = "") -> Seed:
 
 def read_seeds(path: Path) -> list[Seed]:
     """The column with the most addresses. Rows above its first address are titles and headers."""
-    rows = read_rows(path, may_be_list=True)
+    rows = read_rows(path, may_be_list=True, links=True)
     if len(rows) == 1:  # One row of addresses is a list, not a table.
-        rows = [(line, [text]) for line, row in rows for text in row if _addresses(text)]
+        rows = [(line, [text]) for line, row in rows for text in row if _is_meant(text)]
     votes: Counter[int] = Counter()
     for _, row in rows[:1000]:
         for column, text in enumerate(row):
-            votes[column] += bool(_addresses(text)) * (3 if "://" in text else 2)
+            votes[column] += _is_meant(text) * (3 if "://" in text else 2)
     if not votes.total():
-        raise UsageError(f"{path} holds no web address.")
+        hides_links = path.suffix.lower() in (".xls", ".ods")
+        hint = " If its cells are hyperlinks, save it as .xlsx." * hides_links
+        raise UsageError(f"{path} holds no web address.{hint}")
     column = votes.most_common(1)[0][0]
     seeds: list[Seed] = []
     for line, row in rows:
@@ -60,9 +63,14 @@ def read_seeds(path: Path) -> list[Seed]:
                     f"{where}{text[:80]!r} holds a space. Write it as %20, or put # before a note."
                 )
             seeds += [parse_seed(address, where) for address in found]
-        elif text and seeds and row != rows[0][1]:
+        elif _is_meant(text) or (text and seeds and row != rows[0][1]):
             raise UsageError(f"{where}{text[:80]!r} is not a web address.")
     return seeds
+
+
+def _is_meant(text: str) -> bool:
+    """Whether a cell is an address, even a mistyped one, which must not pass as a title."""
+    return bool(_addresses(text) or _MISTYPED.match(_BULLET.sub("", text)))
 
 
 def _words(text: str) -> list[str]:

@@ -4,9 +4,11 @@ import csv
 import io
 import re
 import unicodedata
+import zipfile
 from pathlib import Path
 
 from tamis.errors import UsageError
+from tamis.inputs.hyperlinks import workbook_targets, written_target
 
 LARGEST_FILE = 200 * 2**20
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -29,15 +31,17 @@ def read_text(path: Path) -> str:
     return text.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_rows(path: Path, may_be_list: bool = False) -> list[Row]:
+def read_rows(path: Path, may_be_list: bool = False, links: bool = False) -> list[Row]:
     """The rows that hold something, with their line numbers. Lines that start with # are notes.
 
     A file that `may_be_list` is not split at the commas inside its addresses, unless it is a .csv.
+    With `links`, a cell that is a hyperlink gives its address, unless it shows one.
     """
     suffix = path.suffix.lower()
     is_list = may_be_list and suffix != ".csv"
-    cells = _workbook(path) if suffix in WORKBOOKS else _delimited(path, is_list)
-    rows = ((line, [" ".join(cell.split()) for cell in row]) for line, row in cells)
+    cells = _workbook(path, links) if suffix in WORKBOOKS else _delimited(path, is_list)
+    read = written_target if links else str
+    rows = ((line, [read(" ".join(cell.split())) for cell in row]) for line, row in cells)
     return [(line, row) for line, row in rows if any(row) and not _is_note(row)]
 
 
@@ -64,7 +68,13 @@ def find_header(rows: list[Row], names: dict[str, set[str]]) -> tuple[dict[str, 
 
 
 def heading(text: str) -> str:
-    return re.sub(r"[\W_]+", " ", text).strip().casefold()
+    """Without case, accents or punctuation."""
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(r"[\W_]+", " ", bare).strip().casefold()
+
+
+def headings(spellings: str) -> set[str]:
+    return set(map(heading, spellings.split(",")))
 
 
 def composed(text: str) -> str:
@@ -100,19 +110,27 @@ def _read_bytes(path: Path) -> bytes:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _workbook(path: Path) -> list[Row]:
+def _workbook(path: Path, links: bool) -> list[Row]:
     from python_calamine import CalamineError, load_workbook
 
+    data = _read_bytes(path)
     try:
-        book = load_workbook(io.BytesIO(_read_bytes(path)))
+        book = load_workbook(io.BytesIO(data))
         sheets = (
-            book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+            (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(False))
             for name in book.sheet_names
         )
-        rows = next(filter(None, sheets), [])
-    except CalamineError as error:
+        name, values = next((sheet for sheet in sheets if sheet[1]), ("", []))
+        is_excel = links and name and path.suffix.lower() in (".xlsx", ".xlsm")
+        targets = workbook_targets(data, name) if is_excel else {}
+    except (CalamineError, zipfile.BadZipFile, LookupError, ValueError, SyntaxError) as error:
         raise UsageError(f"{path} is not a workbook that can be read: {error}") from error
-    return [(n, [str(value).removesuffix(".0") for value in row]) for n, row in enumerate(rows, 1)]
+    rows = {n: [str(value).removesuffix(".0") for value in row] for n, row in enumerate(values, 1)}
+    for (line, column), target in sorted(targets.items()):
+        row = rows.setdefault(line, [])  # A formula that was never computed has no value.
+        row += [""] * (column + 1 - len(row))
+        row[column] = row[column] if "://" in row[column] else target
+    return sorted(rows.items())
 
 
 def _delimited(path: Path, is_list: bool) -> list[Row]:

@@ -22,6 +22,7 @@ from tamis.search.index import (
     latest,
     schema,
 )
+from tamis.search.phrases import around_phrase
 from tamis.search.query import Parsed, any_of
 from tamis.store import database
 from tamis.store.database import BusyError, Database
@@ -31,7 +32,7 @@ from tamis.text.words import stemming_language
 
 FEEDBACK_PAGES, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 5, 12, 0.35
 FEEDBACK_CHARACTERS = 2000
-FACET_VALUES = 12
+FACET_VALUES = 200
 INDEX_WEIGHT = 0.35
 
 _PAGE = """
@@ -161,8 +162,10 @@ def _hit(db: Database, parsed: Parsed, page: int, score: float) -> Hit | None:
     if not (row := db.execute(_PAGE, (page,)).fetchone()):
         return None
     lang, (text, aside) = stemming_language(row["lang"]), texts_of(row["texts"])
+    texts = [text, row["description"], aside]
+    quoted = around_phrase([*texts, row["title"]], parsed.phrases, lang)
     passage, marks = snippets.best_passage(
-        [text, row["description"], aside], parsed.marked_tokens(), lang
+        [quoted] if quoted else texts, parsed.marked_tokens(), lang
     )
     about = {name: row[name] for name in ("title", "topic", "site", "lang", "duplicates")}
     about["url"] = with_hash(row["url"])
@@ -174,4 +177,4 @@ def _count(searcher: Searcher, query: Query) -> tuple[int, dict[str, dict[str, i
     wanted = {name: {"terms": {"field": name, "size": FACET_VALUES}} for name in FACETS}
     counted = searcher.aggregate(query, wanted)
     facets = {name: {b["key"]: b["doc_count"] for b in counted[name]["buckets"]} for name in FACETS}
-    return sum(facets["site"].values()) + counted["site"]["sum_other_doc_count"], facets
+    return searcher.search(query, 1, count=True).count, facets  # type: ignore[attr-defined]

@@ -41,6 +41,10 @@ class Parsed:
     def size(self) -> int:
         return len(self._words)
 
+    @property
+    def phrases(self) -> list[list[str]]:
+        return self._phrases
+
     def marked_tokens(self) -> set[str]:
         """The stems that may have matched, and of unspaced scripts the pairs of characters."""
         every = [*self._words, *(word for phrase in self._phrases for word in phrase)]

@@ -1,0 +1,155 @@
+"""Topics from a table, in whichever way it is laid out."""
+
+from itertools import zip_longest
+from pathlib import Path
+
+from tamis.errors import UsageError
+from tamis.inputs import tables
+from tamis.topics.topic import SEPARATORS, Topic, split_keywords, tidy
+
+TOPIC_HEADINGS = tables.headings(
+    "topic,topics,category,categories,name,topic name,label,subject,subjects,theme,themes,sujet,"
+    "catégorie,Thema,Themen,Kategorie,tema,temas,categoría,argomento,onderwerp,тема,الموضوع,主题"
+)
+_COLUMNS = {
+    "topic": TOPIC_HEADINGS,
+    "keyword": tables.headings(
+        "keyword,keywords,word,words,term,terms,phrase,phrases,key word,key words,key terms,"
+        "search term,search terms,search words,mot-clé,mots-clés,mots,termes,Stichwort,Stichwörter,"
+        "Schlagwörter,Schlüsselwörter,Suchbegriffe,palabras clave,palavras-chave,parole chiave,"
+        "trefwoorden,ключевые слова,الكلمات المفتاحية,关键词"
+    ),
+    "weight": tables.headings("weight,weights,weightage,poids,Gewicht,peso,вес,الوزن,权重"),
+    "example": tables.headings(
+        "example,examples,url,example page,example url,exemple,Beispiel,ejemplo"
+    ),
+}
+
+
+def spelled(text: str) -> str:
+    return tables.composed(tidy(text))
+
+
+def topics_in_table(path: Path) -> list[Topic]:
+    columns, rows = tables.find_header(tables.read_rows(path), _COLUMNS)
+    has_header = bool(columns)
+    if "example" in columns:
+        rows = _with_links(rows, columns["example"], path)
+    if has_header and "topic" not in columns:
+        raise UsageError(f"{path} has no column named topic.")
+    if not has_header:
+        columns, rows = _guessed_columns(rows, path)
+    topics: dict[str, tuple[str, dict[str, float], dict[str, str]]] = {}
+    name = ""
+    for line, row in rows:
+        where = f"{path}, line {line}"
+        given, words, weight, example = _named(row, columns, where) if columns else _unnamed(row)
+        name = spelled(given) or name  # In a spreadsheet, an empty cell continues the one above.
+        if not name or (weight and not (words or example)):
+            raise UsageError(f"{where}: this row has no {'keyword' if name else 'topic'}.")
+        _, keywords, examples = topics.setdefault(name.casefold(), (name, {}, {}))
+        keywords |= dict.fromkeys(
+            split_keywords(spelled(words)), tables.number(weight or "1", where)
+        )
+        examples |= {example: ""} if example else {}
+    described = [Topic(*parts) for parts in topics.values()]
+    if has_header or not any(topic.keywords for topic in described):
+        return described
+    if bare := [topic.name for topic in described if not topic.keywords and " " in topic.name]:
+        raise UsageError(
+            f"{path}: is {bare[0]!r} a topic or a title? Add the header topic,keyword."
+        )
+    return described
+
+
+def _guessed_columns(rows: list[tables.Row], path: Path) -> tuple[dict[str, int], list[tables.Row]]:
+    """With no header the columns are topic, keyword and weight, or a topic and then keywords."""
+    margin = min((next(n for n, cell in enumerate(row) if cell) for _, row in rows), default=0)
+    rows = _below_header([(line, row[margin:]) for line, row in rows], path)
+    weighted = sum(tables.is_number(tables.cell(row, 2)) for _, row in rows)
+    if 2 * weighted > len(rows) and not any(any(row[3:]) for _, row in rows):
+        return {"topic": 0, "keyword": 1, "weight": 2}, rows
+    return {}, _a_topic_to_a_row(rows, path)
+
+
+def _with_links(rows: list[tables.Row], column: int, path: Path) -> list[tables.Row]:
+    linked = dict(tables.read_rows(path, links=True))
+    return [
+        (line, [*row[:column], *linked[line][column : column + 1], *row[column + 1 :]])
+        for line, row in rows
+    ]
+
+
+def _below_header(rows: list[tables.Row], path: Path) -> list[tables.Row]:
+    """A header that names only the topics' column may have titles above it, each one cell."""
+    for place, (line, row) in enumerate(rows[:20]):
+        first, *others = map(tables.heading, row)
+        # In a list of bare names, "theme" may be one of them.
+        has_titles = first.startswith("topic") or all(" " in above[0] for _, above in rows[:place])
+        if first in TOPIC_HEADINGS and has_titles:
+            if any(others):
+                raise UsageError(f"{path}: name the other columns keyword, weight or example.")
+            return [each for each in rows[place + 1 :] if each[1] != row]
+        if others and others[0] in _COLUMNS["keyword"]:
+            raise UsageError(
+                f"{path}: if line {line} is a header, name its first column topic."
+                " If not, add the header topic,keyword."
+            )
+        if any(others):
+            break
+    return rows
+
+
+def _a_topic_to_a_row(rows: list[tables.Row], path: Path) -> list[tables.Row]:
+    """Turn a table with a topic to each column, whose names are marked by colons or capitals."""
+    start = next((place for place, (_, row) in enumerate(rows) if any(row[1:])), len(rows))
+    grid = [row for _, row in rows[start:]]
+    columns = [list(each) for each in zip_longest(*grid, fillvalue="") if any(each)]
+    if len(grid) < 2 or not all(map(_may_be_a_topic, columns)):
+        return rows
+    names, words = [each[0] for each in columns], [w for each in columns for w in each[1:] if w]
+    if all(name.endswith(":") for name in names) or _stand_out(names, words):
+        return [(rows[start][0], column) for column in columns]
+    row_names, row_words = [row[0] for row in grid], [w for row in grid for w in row[1:] if w]
+    has_holes = any(not all(row[: sum(map(bool, row))]) for row in grid)
+    is_tall = len(grid) >= max(len(columns), 3)
+    if has_holes or (is_tall and not _stand_out(row_names, row_words)):
+        raise UsageError(
+            f"{path} could hold a topic in each row, or in each column. For rows, add the header"
+            f" topic,keywords. For columns, end each name in line {rows[start][0]} with a colon."
+        )
+    return rows
+
+
+def _may_be_a_topic(column: list[str]) -> bool:
+    """A name, and below it different keywords, one to a cell and with no gap."""
+    filled = [cell.removesuffix(":") for cell in column if cell]
+    is_list = any(":" in cell or SEPARATORS.search(cell) for cell in filled)
+    return (
+        len(set(filled)) == len(filled) > 1
+        and all(column[: len(filled)])
+        and not (is_list or any(map(tables.is_number, filled)))
+    )
+
+
+def _stand_out(names: list[str], words: list[str]) -> bool:
+    """Some keywords are proper names, so they need only be mostly in small letters."""
+    in_capitals = sum(word[:1].isupper() for word in words)
+    return all(name[:1].isupper() for name in names) and 3 * in_capitals <= len(words)
+
+
+def _named(row: list[str], columns: dict[str, int], where: str) -> list[str]:
+    last = max(columns.values())
+    cells = [tables.cell(row, columns.get(name)) for name in _COLUMNS]
+    if columns.get("weight") == last and tables.cell(row, last + 1).isdigit():
+        raise UsageError(f"{where}: a decimal comma has split the weight. Use a point.")
+    if columns.get("keyword") == last and "weight" not in columns:
+        cells[1] = ",".join(row[last:])
+    return cells
+
+
+def _unnamed(row: list[str]) -> list[str]:
+    name, _, first = row[0].partition(":")
+    rest = [cell for cell in (first, *row[1:]) if cell]
+    weight = rest.pop() if len(rest) == 2 and tables.is_number(rest[1]) else ""
+    return [name.strip(), ",".join(rest), weight, ""]
