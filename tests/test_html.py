@@ -115,3 +115,11 @@ def test_meta_has_json_ld_and_open_graph_within_a_bound():
 )
 def test_a_reservation_from_data_mining(markup, headers, is_reserved):
     assert read(f"{markup}<p>Ash", headers=headers).opt_out is is_reserved
+
+
+def test_a_declarative_shadow_tree_is_read_with_its_links():
+    inner = "<x-b><template shadowrootmode=closed><p>Deeper <a href=/in>words</a> too.</template>"
+    markup = f"<x-a><template shadowrootmode=open><p>In the shadow.</p>{inner}</template></x-a>"
+    document = html.read_html(html.parse(markup.encode()), "http://a.test/")
+    assert document.text == "In the shadow.\n\nDeeper words too."
+    assert Links(document.links).urls == ["http://a.test/in"]

@@ -24,6 +24,7 @@ from tamis.outcomes import Outcome
 MOST_TAGS = 1_000_000
 MOST_COPIES = 4_000_000
 ANCHOR_CHARACTERS = 40_000_000
+DEEPEST_SHADOW = 4
 CONTEXT_CHARACTERS = 60
 EMPTY_CHARACTERS = 80
 FORWARDING_SECONDS = 10
@@ -40,9 +41,28 @@ def parse(body: bytes, content_type: str = "") -> turbohtml.Document:
         _check_size(body)
     label = match[1] if (match := _CHARSET.search(content_type)) else None
     try:
-        return turbohtml.parse(body, encoding=label, detect_encoding=True, positions=False)
+        tree = turbohtml.parse(
+            body,
+            encoding=label,
+            detect_encoding=True,
+            positions=False,
+            allow_declarative_shadow_roots=False,
+        )
     except LookupError:  # Browsers ignore a label that they do not know.
         return parse(body)
+    _show_shadow_trees(tree)
+    return tree
+
+
+def _show_shadow_trees(tree: turbohtml.Document) -> None:
+    """A declarative shadow tree is shown with no script, so it is read like any other markup."""
+    for _ in range(DEEPEST_SHADOW):
+        templates = [t for t in tree.iter_elements("template") if t.attr("shadowrootmode")]
+        for template in templates:
+            template.insert_before(shown := Element("div"))
+            shown.set_inner_html(template.extract().inner_html)
+        if not templates:
+            return
 
 
 def _check_size(body: bytes) -> None:
@@ -123,7 +143,7 @@ def _described(tree: turbohtml.Document, head: Head, headers: Mapping[str, str])
         meta_title=head.tags.get("title") or head.tags.get("og:title", ""),
         description=head.description,
         keywords=head.tags.get("keywords", ""),
-        declared_lang=((tree.root and tree.root.attr("lang")) or "")[:2].lower(),
+        declared_lang=((tree.root and tree.root.attr("lang")) or "")[:20].lower(),
         robots=robots,
         form_count=head.form_count,
         meta=metadata.meta_of(head.items, head.tags),

@@ -130,7 +130,15 @@ class _Walk:
                 inner, follows_element = _INLINE_TAGS[tag], True
                 if inner == _LINK and (within & HEADING or "href" not in child.attrs):
                     inner *= (child.attr("href") or "#")[0] != "#"
-                if len(child):
+                if (count := len(child)) == 1 and type(leaf := child[0]) is Text and parts:
+                    # Most inline elements hold one word, and a call would cost more than it does.
+                    is_styled = style or inner or self.at_seam
+                    parts.append(
+                        self.styled(leaf, leaf.data, style | inner) if is_styled else leaf.data
+                    )
+                    if self.with_leaves:
+                        self.leaves.append(leaf)
+                elif count:
                     self.read(child, box, within, style | inner, kind)
             elif tag == "br":
                 parts.append("\n" if style & _PREFORMATTED else _NEW_LINE)
