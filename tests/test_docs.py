@@ -31,7 +31,7 @@ RECORDS = {
     "crawl": ["engine.report.Report"],
     "demo": ["engine.report.Report"],
     "refresh": ["refresh.history.Change"],
-    "changes": ["refresh.history.Change"],
+    "changes": ["refresh.history.Change", "refresh.history.PageVersion"],
     "prune": ["refresh.prune.Pruning"],
     "status": [f"reports.status.{name}" for name in ("Status", "RunSummary", "HarvestPoint")],
     "why": ["reports.why.Explanation"],
@@ -40,7 +40,7 @@ RECORDS = {
     "rank": ["graph.command.RankedPage"],
     "clusters": ["reports.clusters.Cluster"],
     "categorize": ["labels.judges.Categorized"],
-    "teach": ["labels.teach.Lesson", "labels.teach.Precision"],
+    "teach": ["labels.teach.Lesson", "labels.teach.Precision", "labels.taught.TaughtLabel"],
     "evaluate": ["topics.metrics.TopicScore"],
     "import": ["ingest.command.Imported"],
     "export": ["store.reader.StoredPage", "export.chunks.Chunk", "reports.pending.Pending"],
@@ -151,6 +151,7 @@ def default_of(command, option):
     value = option.default
     if hasattr(DECLARED.get(command), option.name):
         value = getattr(DECLARED[command], option.name) or getattr(Focus, option.name, None)
+        value = getattr(options.Manners, option.name, value)
     if type(value) in (int, float):
         return f"{value:g}"
     return value.replace(f"/{__version__}", "/VERSION") if isinstance(value, str) else ""

@@ -25,6 +25,7 @@ LAYERS = """
     crawl labels
     refresh
     graph reports
+    collection_queries
     base_collection
     demo mcp ui
     collection

@@ -53,6 +53,8 @@ def flag(name: str) -> str:
 
 def whole(least: int, most: int = 10**12) -> Callable[[Any], int]:
     def convert(value: Any) -> int:
+        if re.fullmatch(r"\s*[1-9]\d{0,2}([,\s]\d{3})+\s*", str(value)):
+            value = re.sub(r"\D", "", value)
         if not re.fullmatch(r"\s*\d[\d_]{0,20}\s*", str(value)) or not least <= int(value) <= most:
             upper = f"from {least} to {most}" if most < 10**12 else f"of at least {least}"
             raise ValueError(f"must be a whole number {upper}")

@@ -54,6 +54,7 @@ FORGETTABLE = (
     "drop",
     "plugin",
     "removed",
+    *("delay", "per-site", "timeout", "user-agent"),
 )
 
 
@@ -61,6 +62,16 @@ def _forgettable(value: Any) -> str:
     if (name := str(value).strip().lstrip("-").replace("_", "-")) not in FORGETTABLE:
         raise ValueError(f"must be one of {', '.join(FORGETTABLE)}")
     return name
+
+
+@dataclass(frozen=True)
+class Manners:
+    """The defaults of the options about fetching that are saved."""
+
+    delay: float = 1.0
+    per_site: int = 1
+    timeout: float = 30.0
+    user_agent: str = f"Tamis/{__version__} (focused research crawler)"
 
 
 @dataclass(kw_only=True)
@@ -125,12 +136,12 @@ class TextOptions(PluginOptions):
 
 @dataclass(kw_only=True)
 class FetchOptions(PluginOptions):
-    """How to fetch. Of these, only the contact is saved."""
+    """How to fetch. The contact and the `Manners` are saved, and no secret is."""
 
     max_time: float | str | None = option(None, "Stop after this long: 90, 15m, 2h.", "T", span)
-    delay: float = option(1.0, "Seconds between requests to one site.", "S", pause)
-    per_site: int = option(1, "Requests at once to one site.", "N", whole(1, 64))
-    timeout: float = option(30.0, "Deadline for a whole fetch, in seconds.", "S", span)
+    delay: float | None = option(None, "Seconds between requests to one site.", "S", pause)
+    per_site: int | None = option(None, "Requests at once to one site.", "N", whole(1, 64))
+    timeout: float | None = option(None, "Deadline for a whole fetch, in seconds.", "S", span)
     proxy: str | None = option(None, "Send every request through this proxy.", "URL", proxy_address)
     header: Sequence[str] | Mapping[str, str] | str = option(
         (),
@@ -155,9 +166,7 @@ class FetchOptions(PluginOptions):
         "EMAIL_OR_URL",
         contact_address,
     )
-    user_agent: str = option(
-        f"Tamis/{__version__} (focused research crawler)", "The User-Agent to send.", "TEXT", line
-    )
+    user_agent: str | None = option(None, "The User-Agent to send.", "TEXT", line)
     placement: str | Path | None = option(
         None, "A table of pairwise comparisons, to place sites on workers.", "FILE", path
     )

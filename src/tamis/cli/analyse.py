@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,10 +10,12 @@ import click
 from tamis.cli.output import counted, emit, json_lines, safe, say, show, table
 from tamis.cli.parameters import filters, on_collection, plot_option
 from tamis.collection import Collection
+from tamis.errors import UsageError
 from tamis.net.urls import readable
 
 if TYPE_CHECKING:
     from tamis.labels.evaluate import Evaluation
+    from tamis.reports.clusters import Members
 
 _MEASURES = ("citations", "links", "pagerank", "hub", "authority")
 _BANDS = {"low": "under 100", "medium": "100 to 999", "high": "1,000 and more"}
@@ -51,20 +54,42 @@ def rank(collection: Collection, as_json: bool, **options: Any) -> None:
 @click.command()
 @click.option("-k", type=int, metavar="N", help="How many groups. Default: the best fit.")
 @click.option("--sites", is_flag=True, help="Group sites, not pages.")
+@click.option("--group", type=int, metavar="N", help="List this group's pages.")
+@click.option("-o", "--output", metavar="FILE", help="Write them as JSON Lines, CSV or Parquet.")
 @plot_option
 @on_collection
-def clusters(collection: Collection, as_json: bool, **options: Any) -> None:
+def clusters(
+    collection: Collection, as_json: bool, group: int | None, output: str | None, **options: Any
+) -> None:
     """Group the kept pages by their words, and name each group."""
+    if group is not None:
+        if options.pop("plot"):
+            raise UsageError("--plot draws all the groups. Leave out --group.")
+        return _show_members(collection.cluster(group, **options), as_json, output)
+    if output:
+        raise UsageError("-o writes the pages of one group. Add --group N.")
     groups = collection.clusters(**options)
     if as_json:
         return json_lines(groups)
     noun = "site" if options["sites"] else "page"
-    for group in groups:
-        size = counted(group.size, noun)
-        click.secho(safe(f"{group.number}. {group.name} ({size})"), bold=True)
-        for example in group.examples:
+    for each in groups:
+        size = counted(each.size, noun)
+        click.secho(safe(f"{each.number}. {each.name} ({size})"), bold=True)
+        for example in each.examples:
             show(f"   {readable(example)}")
-    return None if groups else say("There are no kept pages to group.")
+    return say(
+        "--group N lists a group's pages." if groups else "There are no kept pages to group."
+    )
+
+
+def _show_members(members: Members, as_json: bool, output: str | None) -> None:
+    from tamis.export.tables import write_records
+    from tamis.store.reader import StoredPage
+
+    if output is None:
+        return emit(members, as_json, ("url", "topic", "title"))
+    count = write_records(members, StoredPage, Path(output))
+    return say(f"Wrote {counted(count, 'page')} to {output}.")
 
 
 @click.command()

@@ -86,12 +86,16 @@ def prune(collection: Collection, as_json: bool, keep: int, yes: bool) -> None:
 
 @click.command()
 @click.argument("pattern")
+@click.option("--seed", is_flag=True, help="Only take this address off the seeds. No page goes.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @on_collection
-def remove(collection: Collection, as_json: bool, pattern: str, yes: bool) -> None:
+def remove(collection: Collection, as_json: bool, pattern: str, seed: bool, yes: bool) -> None:
     """Delete the pages whose addresses match, and never fetch them again."""
     from tamis.net.urls import readable
 
+    if seed:
+        json_lines([done := collection.remove(pattern, seed=True)] * as_json)
+        return say(f"{readable(done.examples[0])} is no longer a seed.")
     plan = collection.remove(pattern, dry_run=True)
     seeds = f" and {counted(plan.seeds, 'seed')}" * bool(plan.seeds)
     say(
@@ -118,15 +122,32 @@ def _confirmed(question: str) -> bool:
 @click.argument("labels", required=False)
 @click.option("--at-random", is_flag=True, help="The pages are, or should be, a random sample.")
 @click.option("--limit", default=20, show_default=True, metavar="N", help="Pages to list.")
+@click.option("--list", "listing", is_flag=True, help="List the labels that have been given.")
+@click.option("--undo", metavar="URL", help="Take back this page's label.")
 @on_collection
 def teach(
-    collection: Collection, as_json: bool, labels: str | None, at_random: bool, limit: int
+    collection: Collection,
+    as_json: bool,
+    labels: str | None,
+    at_random: bool,
+    limit: int,
+    listing: bool,
+    undo: str | None,
 ) -> None:
     """Learn from a table of addresses and true topics. With no table, list pages to label."""
+    if sum(map(bool, (labels, listing, undo))) > 1:
+        raise UsageError("Give only one of LABELS, --list and --undo.")
+    if listing:
+        return emit(collection.labels(), as_json, ("topic", "state", "url"), "There is no label.")
+    if undo:
+        collection.unteach(undo)
+        return say("The model now judges that page again.")
     if labels is None:
         lessons = collection.lessons(limit, at_random=at_random)
         return emit(lessons, as_json, ("guess", "score", "url", "title"), "No page needs a label.")
-    say(f"Learned from {counted(collection.teach(labels, at_random=at_random), 'label')}.")
+    taken = collection.teach(labels, at_random=at_random)
+    used = taken - len(taken.waiting)
+    say(f"Learned from {counted(used, 'label')}." if used else "No label names a stored page.")
     if found := collection.precision():
         json_lines([found] * as_json)
         say(

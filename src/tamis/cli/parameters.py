@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tamis.collection import Collection
-from tamis.options import declared, flag
+from tamis.options import Manners, declared, flag
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -39,6 +39,7 @@ def options_of(options: type) -> Decorator:
 
     def decorate(function: Command) -> Command:
         for name, option, default in reversed(list(declared(options))):
+            default = getattr(Manners, name, default)
             shown = f" Default: {default:g}." if type(default) in (int, float) else ""
             kind: dict[str, Any] = (
                 {"is_flag": True} if option.is_flag else {"multiple": option.many}
@@ -46,7 +47,10 @@ def options_of(options: type) -> Decorator:
             function = click.option(
                 flag(name),
                 metavar=option.metavar or "|".join(option.choices) or None,
-                help=option.help + " Repeatable." * option.many + shown,
+                help=option.help
+                + " Repeatable." * option.many
+                + " Saved." * hasattr(Manners, name)
+                + shown,
                 **kind,
             )(function)
         return function

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tamis.cli.output import amount, counted, say
+from tamis.option_values import flag
 from tamis.outcomes import Outcome
 
 if TYPE_CHECKING:
@@ -74,6 +75,10 @@ def showing_progress() -> Iterator[Callable[["Report"], None]]:
         yield show
 
 
+def _plain(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def _clock(seconds: float) -> str:
     minutes, seconds = divmod(round(seconds), 60)
     return (
@@ -116,6 +121,9 @@ def summarize(report: "Report", folder: Path) -> None:
         say(f"  {counted(others, 'other site')} turned it away too. --json names them.")
     if report.plugin_failures:
         say(f"  The plug-in failed {counted(report.plugin_failures, 'time')}. No page was lost.")
+    if report.manners:
+        saved = (f"{flag(name)} {shlex.quote(_plain(v))}" for name, v in report.manners.items())
+        say(f"  Saved for later runs: {' '.join(saved)}. crawl --forget NAME drops one.")
     if report.command == "refresh":
         if report.blocked and report.pending:
             say(f"Not checked: {counted(report.pending, 'page')}. Their copies stand.")

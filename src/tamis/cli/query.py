@@ -44,6 +44,7 @@ def _highlighted(hit: "Hit") -> str:
 @click.command()
 @click.option("--all", is_flag=True, help="Every form of every page, of all kinds.")
 @click.option("--structured", is_flag=True, help="Only query forms with several fields.")
+@filters("topic", "site")
 @click.option("-o", "--output", metavar="FILE", help="Write JSON Lines, CSV or Parquet.")
 @on_collection
 def forms(collection: Collection, as_json: bool, **options: Any) -> None:
@@ -58,19 +59,35 @@ def forms(collection: Collection, as_json: bool, **options: Any) -> None:
 @click.command()
 @click.argument("url", required=False)
 @click.option("--since", metavar="WHEN", help="A date, a time, or an age such as 7d.")
+@click.option("--versions", is_flag=True, help="List the page's versions, with their dates.")
+@click.option("--old", type=int, metavar="N", help="Compare from this version.")
+@click.option("--new", type=int, metavar="N", help="Compare to this version. Default: the last.")
 @on_collection
-def changes(collection: Collection, as_json: bool, url: str | None, since: str | None) -> None:
-    """List what refreshes have found, or show one page's diff."""
+def changes(
+    collection: Collection,
+    as_json: bool,
+    url: str | None,
+    since: str | None,
+    versions: bool,
+    **pair: int | None,
+) -> None:
+    """List what refreshes have found, or show how two versions of a page differ."""
     if url is None:
+        if versions or any(pair.values()):
+            raise UsageError("--versions, --old and --new go with a URL.")
         found = collection.changes(since=since)
         nothing = f"No refresh has found a change{' since then' * bool(since)}."
-        emit(found, as_json, ("at", "change", "url", "title"), nothing)
+        emit(found, as_json, ("at", "change", "version", "url", "title"), nothing)
     elif since:
         raise UsageError("--since takes no URL. For an older text, run: tamis export --as-of WHEN")
+    elif versions:
+        emit(collection.versions(url), as_json, ("version", "since", "title"))
     elif as_json:
-        json_lines([{"url": url, "diff": collection.diff(url)}])
-    elif diff := collection.diff(url):
+        json_lines([{"url": url, "diff": collection.diff(url, **pair)}])
+    elif diff := collection.diff(url, **pair):
         show(diff)
+    elif any(pair.values()):
+        say("These versions have the same text and links.")
     else:
         say("No earlier version has another text or other links.")
 

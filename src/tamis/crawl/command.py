@@ -10,10 +10,11 @@ from tamis.crawl.search_engine import SearchEngine
 from tamis.crawl.settings import wishes_of
 from tamis.deepweb.form_scorer import FormScorer
 from tamis.deepweb.forms import forms_in
+from tamis.engine.manners import remember_manners
 from tamis.engine.report import Report
 from tamis.engine.run import Run
 from tamis.engine.scope import Scope
-from tamis.engine.secrets import header_origins, remember_manners, seed_logins
+from tamis.engine.secrets import header_origins, remember_secrets, seed_logins
 from tamis.engine.signals import interruptible
 from tamis.errors import TamisError, UsageError
 from tamis.frontier.plugin_scorer import PluginScorer
@@ -22,6 +23,7 @@ from tamis.frontier.scorer import LinkScorer
 from tamis.frontier.topic_scorer import TopicScorer
 from tamis.ingest.curate import curate
 from tamis.inputs.seeds import Seed, parse_seed, read_seeds
+from tamis.net.urls import site_of
 from tamis.options import CrawlOptions, listed
 from tamis.store import database
 from tamis.store.curation.plugin_pass import remember_plugin
@@ -29,7 +31,7 @@ from tamis.store.database import Database
 from tamis.store.focus import Focus
 from tamis.store.frontier import retry_seeds
 from tamis.store.refocus import refocus, reopen_backlog
-from tamis.store.seeds import add_seeds
+from tamis.store.seeds import add_seeds, seed_urls
 from tamis.workers.launch import Launcher
 
 log = logging.getLogger("tamis")
@@ -37,18 +39,23 @@ log = logging.getLogger("tamis")
 
 def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
     seeds = [parse_seed(url) for url in listed(options.urls)]
-    seeds += read_seeds(Path(options.seeds)) if options.seeds else []
+    if options.seeds:
+        seeds += (read := read_seeds(Path(options.seeds)))
+        log.info("Start addresses in %s: %s, from %s", options.seeds, f"{len(read):,}", read[0].url)
     wishes = wishes_of(options)
     engine = options.search_engine and parse_seed(options.search_engine, "--search-engine: ").url
     if not (seeds or wishes.get("topics") or database.exists(folder)):
         raise UsageError("Give an address to start from: tamis crawl URL")
     with database.writing(folder, create=True) as db:
+        earlier = _territory(db, Focus.load(db))
         focus = refocus(db, wishes, options.change)
         # The default scope is saved too, so that adding a topic never sends a crawl off its site.
-        focus = remember_manners(db, replace(focus, scope=focus.reach), options)
+        focus = remember_secrets(db, replace(focus, scope=focus.reach), options)
         focus = remember_plugin(db, focus, options.hooks, options.change)
         origins = header_origins(db, options, [seed.url for seed in seeds])
         _plant(db, focus, seeds, bool(engine), options.trust_seeds)
+        has_new_sites = bool(engine) or not _territory(db, focus) <= earlier
+        focus = remember_manners(db, focus, options, has_new_sites)
         seed_logins(db, options)  # A wrong file is named before any work.
         curate(db, focus, options.hooks, options.change)
         run = Run(db, focus, options, origins, "crawl", options.max_pages)
@@ -65,6 +72,11 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
         why = f"{report.last_failure or report.stopped}.{cure} {' '.join(report.advice)}".strip()
         raise TamisError(f"The collection is still empty: {why}")
     return run.report
+
+
+def _territory(db: Database, focus: Focus) -> set[str]:
+    """The seeds' sites, and "*" if the crawl may leave them."""
+    return {*map(site_of, seed_urls(db)), *["*"] * (focus.reach == "web")}
 
 
 def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool, given: bool) -> None:

@@ -8,7 +8,7 @@ from tamis.store.focus import Focus
 from tamis.text.language_codes import language_code
 from tamis.text.patterns import compile_patterns
 
-_FIELDS = {"lang": "langs", "domain": "domains", "max-depth": "max_depth", "plugin": "used_plugin"}
+_FIELDS = {"lang": "langs", "domain": "domains", "plugin": "used_plugin"}
 
 
 def wishes_of(options: CrawlOptions) -> dict[str, object]:
@@ -28,7 +28,7 @@ def wishes_of(options: CrawlOptions) -> dict[str, object]:
         },
     }
     depth = {} if options.max_depth is None else {"max_depth": options.max_depth}
-    fields = (_FIELDS.get(name, name) for name in options.forget)
+    fields = (_FIELDS.get(name, name.replace("-", "_")) for name in options.forget)
     forgotten = {name: getattr(Focus(), name) for name in fields}
     return forgotten | {name: value for name, value in wishes.items() if value} | depth
 

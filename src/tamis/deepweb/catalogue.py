@@ -17,6 +17,7 @@ from tamis.export.tables import write_records
 from tamis.store import database
 from tamis.store.bodies import save_forms
 from tamis.store.database import Database, as_json
+from tamis.store.filters import Filters
 from tamis.store.focus import Focus
 from tamis.store.reader import body_of
 
@@ -41,19 +42,27 @@ class FoundForm(Form, _OnPage):  # In this order, `url` is the first field.
 
 
 def catalogue(
-    folder: Path, everything: bool, structured: bool, output: Path | None
+    folder: Path, everything: bool, structured: bool, filters: Filters, output: Path | None
 ) -> Iterator[FoundForm]:
     if output:
-        write_records(_forms(folder, everything, structured), FoundForm, output)
-    return _forms(folder, everything, structured)
+        write_records(_forms(folder, everything, structured, filters), FoundForm, output)
+    return _forms(folder, everything, structured, filters)
 
 
-def _forms(folder: Path, everything: bool, structured: bool) -> Iterator[FoundForm]:
+def _forms(
+    folder: Path, everything: bool, structured: bool, filters: Filters
+) -> Iterator[FoundForm]:
     with database.reading(folder) as db:
         has_topics, topics = bool(Focus.load(db).topics), site_topics(db)
+        filters = filters.checked(db)
+
+        def is_wanted(site: str) -> bool:
+            is_chosen = filters.site in (None, site) and filters.topic in (None, topics.get(site))
+            return is_chosen and (everything or not has_topics or site in topics)
+
         seen = defaultdict[str, DistinctForms](DistinctForms)
         for rows in db.chunks(_PAGES, size=200):
-            wanted = [row for row in rows if everything or not has_topics or row["site"] in topics]
+            wanted = [row for row in rows if is_wanted(row["site"])]
             for row, forms in zip(wanted, _read(db, wanted), strict=True):
                 url, site = row["url"], row["site"]
                 for form in forms:

@@ -24,7 +24,7 @@ class Report:
 
     `pending` is a lower bound when `more_pending` is true: the rest of the frontier is on disk.
     `blocked` says, for each site that turned the run away, what happened and what may cure it.
-    `advice` says why a crawl kept little, and what to try.
+    `advice` says why a crawl kept little, and what to try. `manners` are those that are saved.
     """
 
     run: int
@@ -48,6 +48,7 @@ class Report:
     stopped: Stop | None = None
     plugin_failures: int = 0
     advice: list[str] = field(default_factory=list)
+    manners: dict[str, Any] = field(default_factory=dict)
 
     @property
     def pages_per_second(self) -> float:

@@ -9,7 +9,7 @@ from tamis.net.http import Request
 from tamis.net.proxy import Proxies
 from tamis.net.robots import LARGEST_ROBOTS
 from tamis.net.urls import endpoint_of, host_of, is_literal, origin_of
-from tamis.options import FetchOptions, listed
+from tamis.options import FetchOptions, Manners, listed
 from tamis.store.focus import Focus
 from tamis.workers.messages import Kind
 
@@ -34,7 +34,7 @@ class Requests:
         langs, contact = focus.langs, focus.contact
         self._common = [f"Accept-Language: {', '.join(langs)}, *;q=0.1"] if langs else []
         self._common += [f"From: {contact}"] if contact else []
-        self.user_agent = _with_contact(options.user_agent, contact)
+        self.user_agent = _with_contact(focus.user_agent or Manners.user_agent, contact)
 
     def trust(self, url: str) -> None:
         self._trusted.add(endpoint_of(url))

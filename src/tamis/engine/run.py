@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tamis.engine.coordinator import Agenda, Coordinator
 from tamis.engine.dispatcher import Dispatcher
+from tamis.engine.manners import manners_in
 from tamis.engine.middleware.base import Middleware
 from tamis.engine.middleware.outages import Outages
 from tamis.engine.middleware.walls import Walls
@@ -20,7 +21,7 @@ from tamis.engine.scope import Scope
 from tamis.engine.secrets import seed_logins
 from tamis.engine.sites import Sites
 from tamis.inputs.comparisons import read_weights
-from tamis.options import FetchOptions
+from tamis.options import FetchOptions, Manners
 from tamis.store.database import Database, checkpointing
 from tamis.store.focus import Focus
 from tamis.store.labels import labeller_for
@@ -55,10 +56,12 @@ class Run:
         self.writer = RunWriter(db, focus, self.labeller, command, budget, options.hooks)
         self.plugin = options.hooks
         self.report = self.writer.report
+        self.report.manners = manners_in(focus)
+        self._manners = Manners(**self.report.manners)
         self.sites = Sites(db)
         given, logins = seed_urls(db, only_given=True), seed_logins(db, options)
         self.requests = Requests(options, focus, given, header_origins, logins)
-        politeness = Politeness(options.delay, options.per_site)
+        politeness = Politeness(self._manners.delay, self._manners.per_site)
         self.dispatcher = Dispatcher(self.sites, politeness, RobotsCache(db), self.requests)
         self._outages = Outages(db, self.sites, self.dispatcher, self.report)
         self._committed_requests, self._full_at = 0, 20.0
@@ -75,7 +78,7 @@ class Run:
         middlewares = [self._outages, *self._renderers(), walls, *extra]
         setup = Setup(
             self.requests.user_agent,
-            self._options.timeout,
+            self._manners.timeout,
             self.labeller.prior if self.labeller else None,
             bool(self.focus.langs),
             form_reader if self.focus.forms else None,

@@ -15,7 +15,7 @@ from tamis.store.focus import Focus
 _GRANTS = "header origins"
 
 
-def remember_manners(db: Database, focus: Focus, options: FetchOptions) -> Focus:
+def remember_secrets(db: Database, focus: Focus, options: FetchOptions) -> Focus:
     """Save the contact, and whether there were a proxy, headers and logins.
 
     A forgotten proxy would expose the user, and forgotten headers would meet only a login wall.

@@ -51,8 +51,8 @@ def _write_csv(records: Iterable[Any], record_type: type, path: Path) -> None:
         writer.writerow(names)
         for record in records:
             whole = [_cell(getattr(record, name)) for name in names]
-            writer.writerow(fitted := [_fitted(cell) for cell in whole])
-            cut += fitted != whole
+            writer.writerow(cells := list(map(fitted, whole)))
+            cut += cells != whole
     if cut:
         log.warning(
             "Text was cut to fit a spreadsheet's cell in %d of the rows."
@@ -73,7 +73,8 @@ def inert(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(_FORMULA_SIGNS) else text
 
 
-def _fitted(cell: str) -> str:
+def fitted(cell: str) -> str:
+    """As much of it as a spreadsheet's cell takes."""
     if 2 * len(cell) <= LONGEST_CELL:
         return cell
     units = cell[:LONGEST_CELL].encode("utf-16-le", "replace")

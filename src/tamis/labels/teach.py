@@ -3,9 +3,11 @@
 import logging
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from sqlite3 import Row
 
 import orjson
 
@@ -15,7 +17,7 @@ from tamis.inputs.labels import read_labels
 from tamis.net.urls import host_of, normalize
 from tamis.search.indexer import update_index
 from tamis.store import database
-from tamis.store.addresses import addresses_of, save_taught, stored_at
+from tamis.store.addresses import TrueLabel, addresses_of, drop_taught, save_taught, stored_at
 from tamis.store.database import BusyError, Database
 from tamis.store.filters import topic_named
 from tamis.store.focus import Focus
@@ -62,6 +64,12 @@ class Precision:
     high: float
 
 
+class LabelCount(int):
+    """How many labels were taken. Those of the `waiting` addresses have no page to teach by yet."""
+
+    waiting: list[str]
+
+
 def lessons(folder: Path, limit: int, at_random: bool) -> list[Lesson]:
     with database.reading(folder) as db:
         if at_random:
@@ -80,42 +88,68 @@ def _lesson(db: Database, page: int) -> Lesson:
     return Lesson(url, title, texts_of(texts)[0][:EXCERPT], lang, topic, guess, scores[guess])
 
 
-def teach(folder: Path, labels: str | Path | Mapping[str, str | None], at_random: bool) -> int:
+def teach(
+    folder: Path, labels: str | Path | Mapping[str, str | None], at_random: bool
+) -> LabelCount:
     given = labels if isinstance(labels, Mapping) else read_labels(Path(labels))
-    base, waiting = Path() if isinstance(labels, Mapping) else Path(labels).parent, []
+    base, taken = (
+        Path() if isinstance(labels, Mapping) else Path(labels).parent,
+        LabelCount(len(given)),
+    )
+    taken.waiting = []
+    with _learning(folder) as (db, focus):
+        true_labels = []
+        for typed, name in given.items():
+            topic = topic_named(name, focus.names) if name else None
+            if page := _page_at(db, typed, base):
+                sampled_as = page["topic"] if at_random and page["kept"] else None
+                true_labels.append(TrueLabel(page["url"], topic, sampled_as))
+            else:
+                true_labels += [TrueLabel(url, topic) for url in _on_the_web(typed, base)]
+                taken.waiting.append(typed)
+        save_taught(db, true_labels)
+    if waiting := taken.waiting:
+        log.warning("Labels that wait for their pages: %d, such as %s", len(waiting), waiting[0])
+    return taken
+
+
+def unteach(folder: Path, typed: str) -> None:
+    with _learning(folder) as (db, focus):
+        page = _page_at(db, typed, Path())
+        urls = {*addresses_of(typed, Path()), *([page["url"]] if page else [])}
+        if topic := next((t for t in focus.topics if urls & t.examples.keys()), None):
+            raise UsageError(f"{typed} is an example of {topic.name!r}. Change that topic instead.")
+        if not sum(drop_taught(db, url) for url in urls):
+            raise UsageError(f"Nobody has labelled {typed}.")
+
+
+@contextmanager
+def _learning(folder: Path) -> Iterator[tuple[Database, Focus]]:
+    """Learn from the labels as the block leaves them, and relabel the collection."""
     try:
         with database.writing(folder) as db:
             if not (focus := Focus.load(db)).topics:
                 raise TamisError("This collection has no topics. Give some with: tamis categorize")
             Method.load(db).save(db)  # Format 1 shows its method only by labels, which now change.
-            for url, typed in given.items():
-                topic = topic_named(typed, focus.names) if typed else None
-                if not _save(db, url, base, topic, at_random):
-                    waiting.append(url)
+            yield db, focus
             if labeller := labeller_for(db, focus):
                 labeller.train(labeller.model.reads_terms)
                 labeller.relabel()
     except BusyError as error:
         raise BusyError("A run is writing to the collection. Teach when it has ended.") from error
     update_index(folder)
-    if waiting:
-        log.warning("Labels that wait for their pages: %d, such as %s", len(waiting), waiting[0])
-    return len(given)
 
 
-def _save(db: Database, typed: str, base: Path, topic: str | None, at_random: bool) -> bool:
-    """Save a label, and say whether its page is stored. If not, the label waits for the page."""
-    addresses = addresses_of(typed, base)
-    if page := next(filter(None, (stored_at(db, url) for url in addresses)), None):
-        counts = at_random and page["kept"]
-        save_taught(db, page["url"], topic, counts, page["topic"] == topic)
-        return True
-    on_web = list(filter(None, map(normalize, addresses)))
-    if not on_web or not ("://" in typed or "." in host_of(on_web[0])):
+def _page_at(db: Database, typed: str, base: Path) -> Row | None:
+    return next(filter(None, (stored_at(db, url) for url in addresses_of(typed, base))), None)
+
+
+def _on_the_web(typed: str, base: Path) -> list[str]:
+    """The addresses at which a label waits for its page."""
+    urls = list(filter(None, map(normalize, addresses_of(typed, base))))
+    if not urls or not ("://" in typed or "." in host_of(urls[0])):
         raise UsageError(f"{typed!r} is neither a stored page nor a web address.")
-    for url in on_web:
-        save_taught(db, url, topic)
-    return False
+    return urls
 
 
 def precision(folder: Path) -> Precision | None:

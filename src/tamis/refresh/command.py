@@ -42,14 +42,15 @@ def _round(folder: Path, options: RefreshOptions) -> Report:
             # These are slow to import, and the workers can start meanwhile.
             from tamis.crawl.command import scorer_for
             from tamis.deepweb.forms import forms_in
+            from tamis.engine.manners import remember_manners
             from tamis.engine.run import Run
-            from tamis.engine.secrets import header_origins, remember_manners
+            from tamis.engine.secrets import header_origins, remember_secrets
             from tamis.frontier.scheduler import Scheduler
             from tamis.ingest.curate import curate
             from tamis.refresh.agenda import RefreshAgenda
             from tamis.store.curation.plugin_pass import remember_plugin
 
-            focus = remember_manners(db, Focus.load(db), options)
+            focus = remember_manners(db, remember_secrets(db, Focus.load(db), options), options)
             focus = remember_plugin(db, focus, options.hooks, options.change)
             origins = header_origins(db, options)
             curate(db, focus, options.hooks, anew=False)

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tamis.errors import UsageError
 from tamis.refresh.prune import EXAMPLES, REINDEXED_SHARE
 from tamis.search.indexer import update_index
 from tamis.store import database
 from tamis.store.curation.removal import delete_pages
 from tamis.store.focus import Focus
-from tamis.store.seeds import seed_urls
+from tamis.store.reader import spellings_of
+from tamis.store.seeds import drop_seed, seed_urls
 from tamis.text.patterns import compile_patterns, matches
 
 _ROWS = "SELECT id, url, version, kept FROM pages WHERE outcome != 'removed' AND id > ?"
@@ -43,3 +45,13 @@ def remove(folder: Path, pattern: str, dry_run: bool) -> Removal:
     if not dry_run:
         update_index(folder, anew=kept > REINDEXED_SHARE * all_kept)
     return Removal(pages, kept, len(seeds), examples)
+
+
+def remove_seed(folder: Path, typed: str, dry_run: bool) -> Removal:
+    """Only takes an address off the list of seeds: no page goes, and nothing is banned."""
+    with (database.reading if dry_run else database.writing)(folder) as db:
+        if not (seeds := sorted({typed, *spellings_of(typed)}.intersection(seed_urls(db)))):
+            raise UsageError(f"{typed} is not one of this collection's start addresses.")
+        for url in seeds * (not dry_run):
+            drop_seed(db, url)
+    return Removal(0, 0, len(seeds), seeds)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from tamis.compression import texts_of
 from tamis.errors import UsageError
 from tamis.store import database
 from tamis.store.database import Database, as_json
+from tamis.store.reader import StoredPage, page_numbered, stored_page
 from tamis.text.terms import Bag, sample, spellings
 from tamis.topics.clusters import Grouping, evenly, telling_terms
 
@@ -59,10 +60,47 @@ class Cluster:
         return ", ".join(self.terms) or "(no words of its own)"
 
 
+@dataclass(frozen=True)
+class Members:
+    """The kept pages of one group, or of its sites, the most typical first."""
+
+    cluster: Cluster
+    folder: Path
+    ids: list[int]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[StoredPage]:
+        with database.reading(self.folder) as db:
+            for page in self.ids:
+                if row := page_numbered(db, page):
+                    yield stored_page(row).placed(self.folder, row["version"])
+
+
 def clusters(
     folder: Path, k: int | None = None, sites: bool = False, plot: str | Path | None = None
 ) -> list[Cluster]:
     """The groups from the largest down."""
+    return [cluster for cluster, _ in _groups(folder, k, sites, plot)]
+
+
+def members(folder: Path, number: int, k: int | None, sites: bool) -> Members:
+    """The same collection always gives the same groups, so a number is enough to name one."""
+    if number > len(groups := _groups(folder, k, sites)):
+        raise UsageError(f"There is no group {number}. There are {len(groups)}.")
+    cluster, items = groups[number - 1]
+    if not sites:
+        return Members(cluster, folder, [page for (page,) in items])
+    with database.reading(folder) as db:
+        by_site = _by_site(db)
+        ids = [page for site in _names(db, items, sites) for page in by_site[site]]
+    return Members(cluster, folder, ids)
+
+
+def _groups(
+    folder: Path, k: int | None, sites: bool, plot: str | Path | None = None
+) -> list[tuple[Cluster, list[Item]]]:
     plots.check_paths(plot)
     if k and k > MOST_GROUPS:
         raise UsageError(f"-k must be at most {MOST_GROUPS}, not {k:,}.")
@@ -77,26 +115,30 @@ def clusters(
         )
         found = []
         for group, terms in enumerate(telling_terms(bags, labels[sampled], labels.max() + 1)):
-            own = np.flatnonzero(labels == group)
-            central = own[np.argsort(-closeness[own], kind="stable")[:PAGES_TO_SPELL]]
-            typical = [items[place] for place in central]
-            named = _spelled(db, terms, typical), _names(db, typical[:SHOWN_EXAMPLES], sites)
-            found.append(Cluster(group + 1, len(own), *named))
+            places = np.flatnonzero(labels == group)
+            own = [items[place] for place in places[np.argsort(-closeness[places], kind="stable")]]
+            words = _spelled(db, terms, own[:PAGES_TO_SPELL])
+            examples = _names(db, own[:SHOWN_EXAMPLES], sites)
+            found.append((Cluster(group + 1, len(own), words, examples), own))
     noun = "sites" if sites else "pages"
     if k and len(found) < k:
         log.info(f"These {noun} are too few or too alike for {k} groups.")
     if plot:
-        bars = [plots.Bar(f"{c.number}. {', '.join(c.terms[:4])}", c.size) for c in found]
+        bars = [plots.Bar(f"{c.number}. {', '.join(c.terms[:4])}", c.size) for c, _ in found]
         plots.cluster_map(Path(plot), grouping.flattened(bags), labels[sampled], bars, noun)
     return found
 
 
-def _items(db: Database, sites: bool) -> list[Item]:
-    """In the order of their sites, so that an even sample takes its share of each site."""
+def _by_site(db: Database) -> dict[str, list[int]]:
     by_site = defaultdict(list)
     for page, site in db.rows(_KEPT, size=5000):
         by_site[site].append(page)
-    ordered = (pages for _, pages in sorted(by_site.items()))
+    return by_site
+
+
+def _items(db: Database, sites: bool) -> list[Item]:
+    """In the order of their sites, so that an even sample takes its share of each site."""
+    ordered = (pages for _, pages in sorted(_by_site(db).items()))
     if sites:
         return [[pages[place] for place in evenly(len(pages), PAGES_A_SITE)] for pages in ordered]
     return [(page,) for pages in ordered for page in pages]

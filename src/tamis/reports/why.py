@@ -141,9 +141,7 @@ def _of_page(db: Database, focus: Focus, row: Row) -> Explanation:
     elif scores:
         nearest = row["topic"] or max(scores, key=scores.get)
         lead = "on the topic" if row["topic"] else "off topic; the nearest is"
-        reasons.append(
-            f"{lead} {nearest}, with a score of {row['score']:g} (model: {row['model']})"
-        )
+        reasons.append(f"{lead} {nearest}, with a score of {row['score']:g}")
         found.terms = _deciding_terms(db, focus, row, nearest)
     found.reasons = reasons or ["the collection has no topic or language, so it keeps every page"]
     if row["outcome"] != Outcome.GONE and (row["misses"] or row["failures"]):

@@ -33,6 +33,10 @@ class Focus:
     used_cookies: bool = False
     used_netrc: bool = False
     used_plugin: bool = False
+    delay: float | None = None
+    per_site: int | None = None
+    timeout: float | None = None
+    user_agent: str | None = None
 
     @property
     def names(self) -> list[str]:

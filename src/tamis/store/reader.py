@@ -184,9 +184,14 @@ def stored_page(row: Row) -> StoredPage:
 def page_at(db: Database, url: str) -> Row:
     """The row for `stored_page` of one address."""
     found = find(db, url)
-    if not (row := found and db.execute(f"{_NOW} AND p.id = ?", (found["id"],)).fetchone()):
+    if not (row := found and page_numbered(db, found["id"])):
         raise TamisError(f"No page is stored for {url}. To see why, run: tamis why URL")
-    return row  # type: ignore[no-any-return]
+    return row
+
+
+def page_numbered(db: Database, page: int) -> Row | None:
+    row: Row | None = db.execute(f"{_NOW} AND p.id = ?", (page,)).fetchone()
+    return row
 
 
 def spellings_of(typed: str) -> list[str]:

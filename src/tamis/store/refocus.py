@@ -5,6 +5,7 @@ from dataclasses import replace
 from tamis.errors import UsageError
 from tamis.net.urls import key_of
 from tamis.outcomes import Outcome
+from tamis.store.addresses import drop_sample
 from tamis.store.bodies import outdate_all
 from tamis.store.curation.rulings import forget_rulings
 from tamis.store.database import Database, as_json
@@ -45,6 +46,7 @@ def refocus(db: Database, wishes: dict[str, object], may_change: bool) -> Focus:
         db.execute("UPDATE sites SET pages = 0, native = 0")
     if new.topics != old.topics:
         Method.load(db).save(db)
+        drop_sample(db)
         db.execute("UPDATE pages SET model = NULL WHERE model NOT NULL")  # To be labelled again.
     if new != old:
         reopen_backlog(db)

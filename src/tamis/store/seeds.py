@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tamis.net.urls import key_of
 from tamis.store.database import Database
 
 
@@ -21,3 +22,9 @@ def seed_urls(db: Database, only_given: bool = False) -> list[str]:
 def drop_adopted_seeds(db: Database, urls: Iterable[str]) -> None:
     """Those that the user gave stay."""
     db.executemany("DELETE FROM seeds WHERE url = ? AND NOT given", zip(urls))
+
+
+def drop_seed(db: Database, url: str) -> None:
+    """Its pages stay. If it gave none, it is not tried again."""
+    db.execute("DELETE FROM seeds WHERE url = ?", (url,))
+    db.execute("UPDATE pages SET retry_at = NULL WHERE key = ? AND version IS NULL", (key_of(url),))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tamis.outcomes import Outcome
+from tamis.store.addresses import trim_sample
 from tamis.store.database import Database, as_json
 from tamis.store.duplicates import Duplicates
 
@@ -33,5 +34,6 @@ def delete_pages(db: Database, pages: Sequence[int], seeds: Sequence[str]) -> No
         duplicates.release(page)
     for table, condition in _DELETIONS.items():
         db.execute(f"DELETE FROM {table} WHERE {condition}", ids)
+    trim_sample(db)
     db.executemany("DELETE FROM seeds WHERE url = ?", zip(seeds))
     db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
