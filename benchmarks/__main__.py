@@ -14,7 +14,17 @@ from pathlib import Path
 
 from benchmarks import tables
 
-PARTS = ("commands", "webs", "polite", "keywords", "start", "queue", "graph", "placement")
+PARTS = (
+    "commands",
+    "webs",
+    "polite",
+    "keywords",
+    "start",
+    "queue",
+    "graph",
+    "placement",
+    "languages",
+)
 LEAST_PAGES = 1000
 
 

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from tamis import Collection
-from tamis.topics.embeddings import load_embeddings
+from tamis.topics.embeddings import MULTILINGUAL_MODEL, load_embeddings
+from tamis.topics.word_model.download import model_folder
 from tamis.workers import launch
 
 from web import Web
@@ -16,8 +17,9 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 @pytest.fixture(scope="session", autouse=True)
 def word_model():
-    """A crawl would ask its proxy for the model, and the tests' proxies do not lead to the hub."""
+    """A crawl would ask its proxy for the models, and the tests' proxies do not lead to the hub."""
     load_embeddings(None)
+    model_folder(MULTILINGUAL_MODEL, None)
 
 
 @pytest.fixture

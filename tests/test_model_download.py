@@ -13,8 +13,8 @@ from huggingface_hub import constants
 from safetensors.numpy import save
 
 from tamis.errors import TamisError
-from tamis.topics.download import model_folder
 from tamis.topics.embeddings import load_embeddings
+from tamis.topics.word_model.download import model_folder
 
 from web import Reply, moved, page
 

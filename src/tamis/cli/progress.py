@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from tamis.cli.output import amount, counted, say
 from tamis.option_values import flag
 from tamis.outcomes import Outcome
+from tamis.topics.word_model.progress import watching
 
 if TYPE_CHECKING:
     from tamis.engine.report import Report
@@ -32,7 +33,8 @@ def live_line() -> Iterator[Callable[[str, int, int | None], None]]:
                 due = time.monotonic() + PLAIN_SECONDS
                 say(text)
 
-        yield print_now_and_then
+        with watching(print_now_and_then):
+            yield print_now_and_then
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
@@ -46,9 +48,12 @@ def live_line() -> Iterator[Callable[[str, int, int | None], None]]:
         refresh_per_second=4,
     ) as bar:
         task = bar.add_task("starting", total=None)
-        yield lambda text, done, total: bar.update(
-            task, description=text, completed=done, total=total
-        )
+
+        def update(text: str, done: int, total: int | None) -> None:
+            bar.update(task, description=text, completed=done, total=total)
+
+        with watching(update):
+            yield update
 
 
 @contextmanager
@@ -113,6 +118,11 @@ def summarize(report: "Report", folder: Path) -> None:
             say(f"  {title}: {counts(counter)}")
     if report.needs_script:
         say(f"  {report.needs_script:,} pages are empty without JavaScript. --render auto runs it.")
+    if report.unjudged:
+        say(
+            f"  {counted(report.unjudged, 'page')} could not be judged by meaning, for want of a"
+            f" word model. To fetch it and judge them: {command_for(folder, 'categorize')}"
+        )
     if report.last_failure and not (report.stored or report.outcomes[Outcome.UNCHANGED]):
         say(f"  No page was fetched. {report.last_failure}.")
     for site, why in list(report.blocked.items())[:NAMED_SITES]:

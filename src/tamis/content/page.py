@@ -106,7 +106,7 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
 
 def bags_of(pages: Sequence[tuple[str, str, str | None]]) -> list[bytes]:
     """The packed `Bag` of each page, from its title, its main text and its language."""
-    return packed_bags([sample(title, text) for title, text, _ in pages])
+    return packed_bags([sample(title, text) for title, text, _ in pages], [p[2] for p in pages])
 
 
 def add_terms(pages: Sequence[Page], documents: Sequence[Document]) -> None:

@@ -45,7 +45,7 @@ class SearchEngine(Middleware):
         self._run, self._scheduler, self._scorer = run, scheduler, scorer
         hint = " search database" * run.focus.forms
         self._queries = deque(
-            Query(" ".join([topic.name, *list(topic.keywords)[:KEYWORDS_A_QUERY]]) + hint)
+            Query(" ".join([topic.name, *list(topic.wanted)[:KEYWORDS_A_QUERY]]) + hint)
             for topic in run.focus.topics
         )
         self._asking: dict[Lease, Query] = {}

@@ -25,6 +25,8 @@ class Report:
     `pending` is a lower bound when `more_pending` is true: the rest of the frontier is on disk.
     `blocked` says, for each site that turned the run away, what happened and what may cure it.
     `advice` says why a crawl kept little, and what to try. `manners` are those that are saved.
+    `advice` says why a crawl kept little, and what to try.
+    `unjudged` counts the collection's pages that wait for a word model.
     """
 
     run: int
@@ -37,6 +39,7 @@ class Report:
     pending: int = 0
     more_pending: bool = False
     needs_script: int = 0
+    unjudged: int = 0
     seconds: float = 0.0
     coordinator_seconds: float = 0.0
     outcomes: Counter[str] = field(default_factory=Counter)

@@ -102,6 +102,7 @@ class RunWriter:
         if self._labeller:
             self._labeller.train_if_grown(1.05 if report.stored < CRAWL_SAMPLE else 1.5)
             self._labeller.relabel()
+            report.unjudged = self._labeller.unjudged()
         if report.command != "refresh":
             kept = "SELECT count(*) FROM versions v JOIN pages p ON p.id = v.page WHERE v.id > ?"
             report.kept = self._db.one(

@@ -61,6 +61,6 @@ def _revise(
     bags = bags_of(pages)
     evidence = [b""] * len(bags)
     if labeller:
-        evidence = labeller.prior.evidence(list(map(Bag.unpack, bags)))
+        evidence = labeller.prior.evidence(list(map(Bag.unpack, bags)), [p[2] for p in pages])
         labeller.expire(ids)
     save_texts(db, list(zip(ids, packed, bags, evidence, strict=True)))

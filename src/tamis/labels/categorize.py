@@ -16,7 +16,14 @@ from tamis.errors import UsageError
 from tamis.inputs.batch_job import EachItem, Tally, results, rough_count
 from tamis.inputs.documents import read_items, require
 from tamis.inputs.topic_files import topics_of
-from tamis.labels.judges import Categorized, KeywordJudge, Weighed, Weigher, deciding_words
+from tamis.labels.judges import (
+    UNJUDGED,
+    Categorized,
+    KeywordJudge,
+    Weighed,
+    Weigher,
+    deciding_words,
+)
 from tamis.labels.relabel import relabel
 from tamis.labels.spool import Spool
 from tamis.options import CategorizeOptions, listed
@@ -25,6 +32,7 @@ from tamis.store.focus import Focus
 from tamis.store.labels import FULL_SAMPLE
 from tamis.text.terms import Bag
 from tamis.topics.embeddings import load_embeddings
+from tamis.topics.foreign_pages import Sampled, completed, foreign_share, needs_tokens
 from tamis.topics.learner import learn
 from tamis.topics.model import NONE, Reasons, TopicModel
 from tamis.topics.prior import Evidence, Prior
@@ -64,15 +72,29 @@ def _of_files(
             return tally.conclude(paths)
         embeddings = load_embeddings(options.model or focus.model, direct=not focus.used_proxy)
         prior = Prior(focus.topics, embeddings)
-        spool = Spool()
+        spool, unjudged = Spool(), 0
         for batch in results(launcher, Weigher(prior).of_items, items, tally):
-            spool.add(batch)
+            spool.add(batch := _completed(prior, batch))
+            unjudged += sum(_is_unjudged(prior, page) for page in batch)
     tally.conclude(paths)
+    if unjudged:
+        log.warning(UNJUDGED, f"{unjudged:,}")
     taught = _examples(focus.topics)
     model = _trained(spool, focus.topics, prior, taught, options.exhaustive)
     reasons = Reasons(model, prior)
     for rows in spool.batches():
         yield from _labelled(list(map(Weighed._make, rows)), model, reasons, prior.names, taught)
+
+
+def _completed(prior: Prior, pages: list[Weighed]) -> list[Weighed]:
+    sampled = [Sampled(page.sample, page.lang, page.bag) for page in pages]
+    evidence = completed(prior, sampled, [page.evidence for page in pages])
+    return [page._replace(evidence=each) for page, each in zip(pages, evidence, strict=True)]
+
+
+def _is_unjudged(prior: Prior, page: Weighed) -> bool:
+    is_unread = bool(page.lang) and needs_tokens(prior, page.evidence, page.lang)
+    return not prior.is_whole or (is_unread and not prior.embeddings.tokens)
 
 
 def _examples(topics: Sequence[Topic]) -> dict[str, int]:
@@ -102,6 +124,7 @@ def _trained(
         [Bag.unpack(page.bag) for page in rows],
         {place: taught[page.url] for place, page in enumerate(rows) if page.url in taught},
         exhaustive,
+        foreign_share([page.lang for page in rows]),
     )
 
 
@@ -110,7 +133,8 @@ def _other_examples(topics: Sequence[Topic], met: set[str], weigher: Weigher) ->
     others = {n: text for t in topics for n, text in t.examples.items() if _address(n) not in met}
     if unread := [name for name, text in others.items() if not text]:
         log.warning("Examples that are not among the inputs are unused, such as %s.", unread[0])
-    return weigher.of_samples([(name, _address(name), t) for name, t in others.items() if t])
+    files = [(name, _address(name), t, Sampled.of(t).lang) for name, t in others.items() if t]
+    return _completed(weigher.prior, weigher.of_samples(files))
 
 
 def _labelled(
@@ -131,5 +155,5 @@ def _labelled(
         if topic == NONE:
             yield Categorized(page.name, None, named, [])
         else:
-            terms = deciding_words(reasons, bag, topic, page.sample)
+            terms = deciding_words(reasons, bag, topic, page.sample, page.lang)
             yield Categorized(page.name, names[topic], named, terms)

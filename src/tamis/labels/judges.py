@@ -15,6 +15,7 @@ from tamis.topics.prior import Prior
 from tamis.topics.topic import Topic
 
 DECIDING_TERMS = 5
+UNJUDGED = "Not judged by meaning, for want of a word model: %s of the pages."
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class KeywordJudge:
         scores = list(map(self._keywords.relevance, counts))
         best = best_topic(scores)
         found = counts[0 if best == NONE else best]
-        terms = sorted(found, key=lambda word: -found[word][0] * found[word][1])[:DECIDING_TERMS]
+        wanted = [word for word, (_, weight) in found.items() if weight > 0]
+        terms = sorted(wanted, key=lambda word: -found[word][0] * found[word][1])[:DECIDING_TERMS]
         named = dict(zip(self._names, scores, strict=True))
         return Categorized(name, None if best == NONE else self._names[best], named, terms)
 
@@ -60,6 +62,7 @@ class Weighed(NamedTuple):
     name: str
     url: str
     sample: str
+    lang: str | None
     bag: bytes
     evidence: bytes
 
@@ -73,18 +76,21 @@ class Weigher:
         weighed = iter(self.of_samples([each for each in read if not isinstance(each, Item)]))
         return [each if isinstance(each, Item) else next(weighed) for each in read]
 
-    def of_samples(self, pages: list[tuple[str, str, str]]) -> list[Weighed]:
-        """Each page is its name, its address and its sample."""
-        bags = packed_bags([text for _, _, text in pages])
-        evidence = self.prior.evidence(list(map(Bag.unpack, bags)))
+    def of_samples(self, pages: list[tuple[str, str, str, str | None]]) -> list[Weighed]:
+        """Each page is its name, its address, its sample and its language."""
+        langs = [lang for *_, lang in pages]
+        bags = packed_bags([text for _, _, text, _ in pages], langs)
+        evidence = self.prior.evidence(list(map(Bag.unpack, bags)), langs)
         return [Weighed(*page, *rest) for page, *rest in zip(pages, bags, evidence, strict=True)]
 
 
-def _sampled(item: Item) -> tuple[str, str, str]:
+def _sampled(item: Item) -> tuple[str, str, str, str | None]:
     document = item.document()
-    return item.name, item.url, sample(document.title, document.text)
+    return item.name, item.url, sample(document.title, document.text), language_of(document)
 
 
-def deciding_words(reasons: Reasons, bag: Bag, topic: int, text: str) -> list[str]:
+def deciding_words(
+    reasons: Reasons, bag: Bag, topic: int, text: str, lang: str | None
+) -> list[str]:
     """The terms that pull a page most toward a topic, as its text spells them."""
-    return spelled(reasons.deciding(bag, topic, DECIDING_TERMS), text)
+    return spelled(reasons.deciding(bag, topic, DECIDING_TERMS, lang), text, lang)

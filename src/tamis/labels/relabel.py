@@ -1,5 +1,6 @@
 """`tamis categorize` with no path: labelling the collection's own pages anew."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import astuple
 from itertools import starmap
@@ -9,7 +10,7 @@ import orjson
 
 from tamis.compression import texts_of
 from tamis.inputs.batch_job import Tally, mapped
-from tamis.labels.judges import Categorized, KeywordJudge, deciding_words
+from tamis.labels.judges import UNJUDGED, Categorized, KeywordJudge, deciding_words
 from tamis.labels.spool import Spool
 from tamis.net.urls import key_of
 from tamis.options import CategorizeOptions
@@ -31,6 +32,8 @@ _PAGES = """
     LEFT JOIN contents c ON c.version = v.id LEFT JOIN features f ON f.page = p.id WHERE p.id > ?
 """
 
+log = logging.getLogger("tamis")
+
 
 def relabel(
     folder: Path, topics: tuple[Topic, ...], options: CategorizeOptions
@@ -51,8 +54,11 @@ def relabel(
 def _by_learning(db: Database, focus: Focus, options: CategorizeOptions) -> Iterator[Categorized]:
     labeller = labeller_for(db, focus)
     assert labeller
+    labeller.read_foreign(at_any_cost=True)
     labeller.train(thorough=True)
     labeller.relabel()
+    if count := labeller.unjudged():
+        log.warning(UNJUDGED, f"{count:,}")
     return _explained(db.folder, focus.names, Reasons(labeller.model, labeller.prior), options)
 
 
@@ -62,11 +68,11 @@ def _explained(
     tally = Tally(options.progress)
     with database.reading(folder) as db:
         for rows in db.chunks(_PAGES, size=50):
-            for _, url, title, texts, _, topic, scores, bag in rows:
+            for _, url, title, texts, lang, topic, scores, bag in rows:
                 terms = []
                 if bag and topic in names:
                     text = sample(title, texts_of(texts)[0])
-                    terms = deciding_words(reasons, Bag.unpack(bag), names.index(topic), text)
+                    terms = deciding_words(reasons, Bag.unpack(bag), names.index(topic), text, lang)
                 yield Categorized(url, topic, orjson.loads(scores), terms)
             tally.add(len(rows))
 

@@ -36,7 +36,7 @@ _KEPT = """
     WHERE +p.kept AND p.id > ?
 """
 _TEXT = """
-    SELECT v.title, c.texts FROM pages p JOIN versions v ON v.id = p.version
+    SELECT v.title, c.texts, p.lang FROM pages p JOIN versions v ON v.id = p.version
     LEFT JOIN contents c ON c.version = v.id WHERE p.id = ?
 """
 
@@ -174,8 +174,8 @@ def _spelled(db: Database, terms: Terms, typical: list[Item]) -> list[str]:
     for page in pages[:PAGES_TO_SPELL]:
         if all(term in words for term in wanted[:SHOWN_TERMS]):
             break
-        title, texts = db.execute(_TEXT, (page,)).fetchone()
-        words = spellings(sample(title, texts_of(texts)[0])) | words
+        title, texts, lang = db.execute(_TEXT, (page,)).fetchone()
+        words = spellings(sample(title, texts_of(texts)[0]), lang) | words
     return list(dict.fromkeys(words[term] for term in wanted if term in words))[:SHOWN_TERMS]
 
 

@@ -154,8 +154,10 @@ def _deciding_terms(db: Database, focus: Focus, row: Row, topic: str) -> list[st
     labeller = Labeller(db, focus, load_embeddings(focus.model, download=False))
     page = stored_page(page_at(db, row["url"]))
     bag = Bag.unpack(db.one("SELECT bag FROM features WHERE page = ?", row["id"]))
-    terms = Reasons(labeller.model, labeller.prior).deciding(bag, focus.names.index(topic), 8)
-    return spelled(terms, sample(page.title, page.text))
+    terms = Reasons(labeller.model, labeller.prior).deciding(
+        bag, focus.names.index(topic), 8, page.lang
+    )
+    return spelled(terms, sample(page.title, page.text), page.lang)
 
 
 def _factors(packed: bytes | None) -> dict[str, float]:

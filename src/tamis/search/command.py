@@ -23,11 +23,11 @@ from tamis.search.index import (
     schema,
 )
 from tamis.search.phrases import around_phrase
-from tamis.search.query import Parsed, any_of
+from tamis.search.query import Parsed, any_of, stop_word_test
 from tamis.store import database
 from tamis.store.database import BusyError, Database
 from tamis.store.filters import Filters
-from tamis.text.stopwords import STOP_WORDS
+from tamis.text.stopwords import stop_words
 from tamis.text.words import stemming_language
 
 FEEDBACK_PAGES, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 5, 12, 0.35
@@ -97,10 +97,12 @@ def _search(
     db: Database, home: Path, text: str, filters: Filters, limit: int, offset: int, facets: bool
 ) -> Results:
     state = State.load(db, home)
-    if not state.seq or not (parsed := Parsed(text, state.langs)):
+    if not state.seq:
         return Results()
     index = tantivy.Index.open(str(home / FOLDER))
     searcher = index.searcher()
+    if not (parsed := Parsed(text, state.langs, stop_word_test(searcher))):
+        return Results()
     clauses = [(Occur.Must, parsed.query())]
     for name in FACETS:
         if value := getattr(filters, name):
@@ -144,8 +146,9 @@ def _feedback(db: Database, searcher: Searcher, query: Query, size: int) -> Quer
         if row := db.execute(_PAGE, (page,)).fetchone():
             text = f"{row['title']} {texts_of(row['texts'])[0][:FEEDBACK_CHARACTERS]}"
             found = analysed(text, stemming_language(row["lang"])).split()
+            stops = stop_words(row["lang"])
             for token, count in Counter(found).items():
-                weights[token] += (token not in STOP_WORDS) * count / len(found) / (place + 2)  # type: ignore[assignment]
+                weights[token] += (token not in stops) * count / len(found) / (place + 2)  # type: ignore[assignment]
     telling = {
         token: weight * math.log(searcher.num_docs / max(1, searcher.doc_freq("text", token)))
         for token, weight in weights.most_common(5 * FEEDBACK_TERMS)

@@ -12,7 +12,7 @@ from tamis.store.database import Database, cache_of, is_writable
 from tamis.text.words import ChunkCache, chunks, tokens
 
 FOLDER, LOCK = "index", "index.lock"
-LAYOUT = 2  # Raised when the fields or the analysis change, which makes the index start over.
+LAYOUT = 3  # Raised when the fields or the analysis change, which makes the index start over.
 TEXT_FIELDS = ("title", "text", "aside")
 FACETS = ("topic", "lang", "site")
 

@@ -36,6 +36,12 @@ def chances(text: str) -> dict[str | None, float]:
     return {_code(label): chance for label, chance in reversed(ranked)}
 
 
+def chance_beside_best(text: str, code: str) -> tuple[float, float]:
+    """The chance of one language, and that of the likeliest."""
+    ranked = dict(_model().rank(text))
+    return ranked[code], max(ranked.values())
+
+
 @cache
 def _code(label: str) -> str | None:
     """The model's Kurdish is Kurmanji.

@@ -1,4 +1,8 @@
-"""Words that say nothing about a subject, spelled as `words` folds them."""
+"""Each language's words that say nothing about a subject, spelled as `words` folds them."""
+
+from functools import cache
+
+from tamis.text.words import words
 
 ENGLISH = frozenset(
     """a about above after again against all also am an and any are as at be because been before
@@ -10,17 +14,18 @@ ENGLISH = frozenset(
     very was we were what when where whether which while who whom whose why will with within
     without would you your yours""".split()
 )
-# Only words that mean nothing of note in English either, since one list serves all pages.
-_OTHERS = """
-    في من علي الي عن مع ان او ثم قد لا لم لن ما هذا هذه ذلك تلك التي الذي الذين هو هي هم كان كانت
-    كما كل بعد قبل بين حتي اذا انه انها به بها له لها فيه فيها منه منها وفي ومن وان وقد ولا وهو وهي
-    وما عند غير اي حيث خلال لكن هناك يكون ايضا عليه عليها و
-    le la les de des du un une et est que qui dans pas sur au aux ce cette il elle ils nous vous
-    avec sont mais ou où à l qu
-    der das und ist nicht ein eine einen einer dem zu von für auf sich im auch es sie ich wir wird
-    bei aus nach oder wie
-    el y en por con una del se lo como pero más não uma os em da di che della sono
-    het een dat niet och att är
-    и в не на что с по как это из к у за от но он она они для
+_LISTED_AS = {"nb": "no", "nn": "no", "bs": "hr", "sr": "hr", "ckb": "ku"}
+
+
+@cache
+def stop_words(lang: str | None) -> frozenset[str]:
+    """The list of the stopwords-iso project, for a language that has one.
+
+    English has its own, since that project's holds "computer", "research" and "fire".
     """
-STOP_WORDS = ENGLISH | frozenset(_OTHERS.split())
+    if lang in (None, "en"):
+        return ENGLISH
+    import stopwordsiso
+
+    listed = stopwordsiso.stopwords(_LISTED_AS.get(lang, lang))
+    return frozenset(found[0] for word in listed if len(found := words(word)) == 1)

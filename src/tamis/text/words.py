@@ -35,12 +35,16 @@ _SNOWBALL = {
     "eo": "esperanto", "es": "spanish", "et": "estonian", "fi": "finnish", "fr": "french",
     "hu": "hungarian", "id": "indonesian", "it": "italian", "lt": "lithuanian", "nb": "norwegian",
     "nl": "dutch", "pl": "polish", "pt": "portuguese", "ro": "romanian", "sv": "swedish",
-    "tr": "turkish", "hr": "serbian", "sr": "serbian",
+    "tr": "turkish", "hr": "serbian", "sr": "serbian", "bs": "serbian", "nn": "norwegian",
+    "eu": "basque", "ga": "irish", "st": "sesotho", "fa": "persian", "ne": "nepali",
+    "yi": "yiddish",
 }  # fmt: skip
 _SNOWBALL_BY_SCRIPT = {
     "CYRILLIC": "russian", "GREEK": "greek", "DEVANAGARI": "hindi", "TAMIL": "tamil",
     "ARMENIAN": "armenian",
 }  # fmt: skip
+# These languages have a stemmer of their own in a script that they share.
+_OWN_SCRIPT = {"sr": "CYRILLIC", "fa": "ARABIC", "ne": "DEVANAGARI", "yi": "HEBREW"}
 
 
 @cache
@@ -63,6 +67,15 @@ def _unspaced_pattern() -> "regex.Pattern[str]":
 
 def is_unspaced(word: str) -> bool:
     return word >= _FIRST_UNSPACED and _unspaced_pattern().match(word) is not None
+
+
+def is_latin(text: str) -> bool:
+    """Whether every letter is Latin. Dashes, quotes and symbols belong to no script."""
+    return text.isascii() or all(
+        letter < "\u0250" or "\u1e00" <= letter <= "\u1eff"
+        for letter in unicodedata.normalize("NFKC", text)
+        if letter.isalpha() and unicodedata.category(letter) != "Lm"
+    )
 
 
 def is_arabic(word: str) -> bool:
@@ -107,7 +120,7 @@ class ChunkCache(dict[bytes, T]):
 
 
 def stemming_language(lang: str | None) -> str:
-    """The language whose stemmer serves the Latin words of a text in `lang`."""
+    """The language whose stemmers serve a text in `lang`."""
     return lang if lang in _SNOWBALL else "en"
 
 
@@ -117,8 +130,8 @@ def _snowball(algorithm: str) -> Callable[[str], str]:
 
 
 def stems(found: list[str], lang: str = "en") -> list[str]:
-    """The stem of each of `words`. Outside the Latin script, the script picks the stemmer."""
-    plain = _snowball(_SNOWBALL[lang])
+    """The stem of each of `words`. In another script than `lang`'s, that picks the stemmer."""
+    plain = _snowball(_SNOWBALL["en" if lang in ("fa", "ne", "yi") else lang])
     return [
         plain(word[:LONGEST_WORD]) or word if word.isascii() else _stem(word[:LONGEST_WORD], lang)
         for word in found
@@ -128,9 +141,11 @@ def stems(found: list[str], lang: str = "en") -> list[str]:
 def _stem(word: str, lang: str) -> str:
     if is_unspaced(word):
         return word
+    script = unicodedata.name(word[0], "?").split()[0]
+    if script == _OWN_SCRIPT.get(lang):
+        return _snowball(_SNOWBALL[lang])(word) or word
     if is_arabic(word):
         return _light_arabic_stem(word)
-    script = unicodedata.name(word[0], "?").split()[0]
     stemmed = _snowball(_SNOWBALL_BY_SCRIPT.get(script, _SNOWBALL[lang]))(word) or word
     if script not in ("LATIN", "GREEK"):
         return stemmed

@@ -1,41 +1,56 @@
-"""The word model: a vector for each term, distilled once from a sentence model and cached."""
+"""The word model: one space of vectors for topics, pages and anchors, in any language.
+
+A table, distilled once from a sentence model, has a vector for each English term. It is small, and
+every worker has it. Other languages are read token by token, by the coordinator alone, with a
+multilingual model whose vectors a linear map takes into the table's space.
+"""
 
 import logging
-import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tamis.arrays import Floats, Terms, unit
+from tamis.arrays import Floats, Terms, positions, unit
 from tamis.cache import cache_folder, writable_cache
 from tamis.errors import TamisError
 from tamis.files import atomically
 from tamis.net.urls import key_of
-from tamis.text.terms import terms_of_each
+from tamis.text.terms import terms
+from tamis.text.words import is_latin
+from tamis.topics.word_model.layout import WEIGHTS
+from tamis.topics.word_model.table import DIMENSIONS as DIMENSIONS
+from tamis.topics.word_model.table import distil
 
 if TYPE_CHECKING:
-    from tamis.topics.encoder import Encoder
+    from tamis.topics.word_model.encoder import Encoder
+    from tamis.topics.word_model.tokens import Tokens
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_MODEL = "none"
-DIMENSIONS = 128
+TOKEN_LENGTH = 0.5  # That of a typical vector out of the map, which other models are scaled to.
+MAP_FILE = Path(__file__).parent / "word_model" / "multilingual.npz"
 
 _ARRAYS = ("terms", "vectors", "centre", "axes")
 
 log = logging.getLogger("tamis")
 
+# From a model's name, and whether it may be downloaded, to its folder.
+FolderFinder = Callable[[str, bool], str]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Embeddings:
     """`vectors` has a row for each of the sorted `terms`, then a row of zeros for all others.
 
-    A row's length is its term's weight: the rarer the word, the longer.
+    A row's length is its term's weight: the rarer the word, the longer. `tokens` reads what the
+    table cannot, once `load_tokens` has been called.
     """
 
     name: str
@@ -44,24 +59,77 @@ class Embeddings:
     vectors: Floats
     centre: Floats
     axes: Floats
+    find_folder: FolderFinder | None = None
+    tokens: "Tokens | None" = None
+    _failed: set[bool] = field(default_factory=set)
 
     def __bool__(self) -> bool:
-        return len(self.terms) > 0
+        return self.name != NO_MODEL
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers get the table alone."""
+        return vars(self) | {"find_folder": None, "tokens": None}
 
     @property
     def has_encoder(self) -> bool:
         """Whether the sentence model that the table was made from is still there."""
-        return bool(self) and Path(self.folder, "model.safetensors").is_file()
+        return bool(self) and _weights_in(Path(self.folder)) is not None
+
+    def load_tokens(self, download: bool = True) -> bool:
+        """Whether other languages can be read from now on. A failure is told once."""
+        if self.tokens or not self.find_folder or self._failed & {True, download}:
+            return bool(self.tokens)
+        try:
+            self.tokens = self._make_tokens(self.find_folder, download)
+        except (TamisError, OSError) as error:
+            self._failed.add(download)
+            if download and not isinstance(error, _NotDownloadedError):
+                log.warning(
+                    "%s Other languages are judged by the topics' own words for now.", error
+                )
+        return bool(self.tokens)
+
+    def knows(self, text: str) -> bool:
+        """Whether the table has every term of a text."""
+        return bool((positions(self.terms, terms(text)) < len(self.terms)).all())
+
+    def reads(self, text: str) -> bool:
+        """Whether `encode` can make sense of a text's script."""
+        return bool(self) and (bool(self.tokens) or self.name != DEFAULT_MODEL or is_latin(text))
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        """Unit vectors from the whole sentence model: slow, but it can read any word."""
+        """Unit vectors from a whole sentence model: slow, but it can read any word."""
+        vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
+        is_foreign = np.array([bool(self.tokens) and not self.knows(t) for t in texts], bool)
+        for encode, chosen in ((self.encode_english, ~is_foreign), (self.encode_any, is_foreign)):
+            if chosen.any():
+                vectors[chosen] = encode(list(compress(texts, chosen)))
+        return vectors
+
+    def encode_english(self, texts: Sequence[str]) -> Floats:
         if not self.has_encoder:
             return np.zeros((len(texts), DIMENSIONS), np.float32)
         return unit((_encoder(self.folder).encode(texts) - self.centre) @ self.axes)
 
-    def reads(self, text: str) -> bool:
-        """Whether the model can make sense of a text's script. Small ones know Latin alone."""
-        return bool(self) and (len(self.terms) > 60_000 or max(text, default="") < "\u0250")
+    def encode_any(self, texts: Sequence[str]) -> Floats:
+        if not self.tokens:
+            return np.zeros((len(texts), DIMENSIONS), np.float32)
+        return self.tokens.encode(texts)
+
+    def _make_tokens(self, find_folder: FolderFinder, download: bool) -> "Tokens":
+        from tamis.topics.word_model.tokens import Tokens
+
+        if self.name == DEFAULT_MODEL:
+            encoder = _encoder(find_folder(MULTILINGUAL_MODEL, download))
+            with np.load(MAP_FILE) as saved:
+                centre, axes = saved["centre"], saved["map"].astype(np.float32) @ self.axes
+        else:
+            encoder, centre, axes = _encoder(self.folder), self.centre, self.axes
+        sample = np.arange(0, encoder.size, encoder.size // 32 + 1)
+        lengths = np.linalg.norm((encoder.of_tokens(sample) - centre) @ axes, axis=1)
+        axes = (axes * TOKEN_LENGTH / max(np.median(lengths), 1e-9)).astype(np.float32)
+        identity = key_of(f"{_table_name(self.name)} {self.axes[0].round(3)}")
+        return Tokens(encoder, centre, axes, f"tokens-1-{identity:x}.npz")
 
 
 NOTHING = Embeddings(
@@ -69,11 +137,14 @@ NOTHING = Embeddings(
 )
 
 
-@cache
-def _encoder(folder: str) -> "Encoder":
-    from tamis.topics.encoder import Encoder
+class _NotDownloadedError(TamisError):
+    pass
 
-    return Encoder(Path(folder))
+
+def _encoder(folder: str) -> "Encoder":
+    from tamis.topics.word_model.encoder import encoder_in
+
+    return encoder_in(folder)
 
 
 def load_embeddings(
@@ -86,39 +157,47 @@ def load_embeddings(
     name = model or DEFAULT_MODEL
     if name == NO_MODEL:
         return NOTHING
-
-    def find_folder() -> str:
-        if Path(name).is_dir():
-            return name
-        if not download:
-            raise TamisError("The word model has not been downloaded.")
-        from tamis.topics.download import model_folder
-
-        return model_folder(name, proxy, direct)
-
+    find_folder = partial(_folder_of, download, proxy, direct)
     if (path := cache_folder() / _table_name(name)).exists():
-        if (table := _read_table(name, path)).has_encoder:
-            return table
-        with suppress(TamisError, OSError):  # Most topics need the table alone.
-            table = replace(table, folder=find_folder())
-            _save_table(table)
-        return table
+        if not (table := _read_table(name, path)).has_encoder:
+            with suppress(TamisError, OSError):  # Most topics need the table alone.
+                _save_table(table := replace(table, folder=find_folder(name, True)))
+        return replace(table, find_folder=find_folder)
     try:
-        folder = find_folder()
+        folder = find_folder(name, True)
     except (TamisError, OSError) as error:
         if name != DEFAULT_MODEL:
             raise
         log.warning("%s Using the topics' own words, and what the pages teach.", error)
         return NOTHING
+    encoder = _encoder(folder)
     log.info("Preparing the word model %s. This happens once.", name)
-    _save_table(table := Embeddings(name, folder, **_distil(_encoder(folder))))
+    _save_table(table := Embeddings(name, folder, *distil(encoder), find_folder))
     return table
 
 
+def _folder_of(allowed: bool, proxy: str | None, direct: bool, name: str, wanted: bool) -> str:
+    if Path(name).is_dir():
+        return name
+    from tamis.topics.word_model.download import cached_folder, model_folder
+
+    if allowed and wanted:
+        return model_folder(name, proxy, direct)
+    if folder := cached_folder(name):
+        return folder
+    raise _NotDownloadedError("The word model has not been downloaded.")
+
+
+def _weights_in(folder: Path) -> Path | None:
+    if (folder / WEIGHTS).is_file():
+        return folder / WEIGHTS
+    return min(folder.glob(f"*/{WEIGHTS}"), default=None)
+
+
 def _table_name(name: str) -> str:
-    weights = Path(name) / "model.safetensors"
-    identity = f"{name} {weights.stat().st_mtime}" if weights.exists() else name
-    return f"words-1-{key_of(identity):x}.npz"
+    weights = _weights_in(Path(name))
+    identity = f"{name} {weights.stat().st_mtime}" if weights else name
+    return f"words-{1 if name == DEFAULT_MODEL else 2}-{key_of(identity):x}.npz"
 
 
 def _read_table(name: str, path: Path) -> Embeddings:
@@ -131,27 +210,3 @@ def _save_table(table: Embeddings) -> None:
     path = writable_cache() / _table_name(table.name)
     with atomically(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, folder=np.array(table.folder), **arrays)
-
-
-def _distil(encoder: "Encoder") -> dict[str, np.ndarray]:
-    """Encode each word alone, keep the main axes half whitened, and average the words of a stem.
-
-    A vocabulary is in rough order of frequency, so Zipf's law gives each term's weight.
-    """
-    words = [word for word in encoder.words() if len(word) > 1 or word > "\u2e7f"]
-    parts = [words[start : start + 1000] for start in range(0, len(words), 1000)]
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        raw = np.vstack(list(threads.map(encoder.encode, parts)))
-    centre = raw.mean(0)
-    spreads, axes = np.linalg.eigh((raw - centre).T @ (raw - centre))
-    axes = (axes / np.maximum(spreads, 1e-6) ** 0.25)[:, ::-1][:, :DIMENSIONS]
-    axes = np.pad(axes, ((0, 0), (0, DIMENSIONS - axes.shape[1])))
-    found, rank = terms_of_each(words)
-    terms, row = np.unique(found, return_inverse=True)
-    frequency = 1 / (rank + 50)
-    vectors = np.zeros((len(terms) + 1, DIMENSIONS), np.float32)
-    np.add.at(vectors, row, unit((raw - centre) @ axes)[rank] * frequency[:, None])
-    total = np.bincount(row, frequency)
-    weights = np.append(1 + np.log(total.max() / total), 0)
-    scaled = (unit(vectors) * weights[:, None]).astype(np.float32)
-    return {"terms": terms, "vectors": scaled, "centre": centre, "axes": axes}

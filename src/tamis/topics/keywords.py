@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from functools import cache
 from zlib import crc32
 
-from tamis.text.stopwords import STOP_WORDS
+from tamis.text.stopwords import stop_words
+from tamis.text.terms import mark_acronyms
 from tamis.text.words import ChunkCache, chunks, stemming_language, tokens
 from tamis.topics.model import NONE
 from tamis.topics.topic import Topic
@@ -18,8 +19,10 @@ from tamis.topics.topic import Topic
 
 @cache
 def _stems(lang: str) -> ChunkCache[bytes]:
+    stops = stop_words(lang)
+
     def pack(found: list[str]) -> bytes:
-        stems = tokens([word for word in found if word not in STOP_WORDS], lang)
+        stems = tokens([word for word in found if word not in stops], stemming_language(lang))
         return b"".join([crc32(stem.encode()).to_bytes(4) for stem in stems])
 
     return ChunkCache(pack)
@@ -27,7 +30,7 @@ def _stems(lang: str) -> ChunkCache[bytes]:
 
 def _sequence(text: str, lang: str) -> bytes:
     """Four bytes for each stem, so that counting a phrase is counting a substring."""
-    return b"".join(map(_stems(lang).__getitem__, chunks(text)))
+    return b"".join(map(_stems(lang).__getitem__, chunks(mark_acronyms(text, lang))))
 
 
 def best_topic(scores: list[float]) -> int:
@@ -36,16 +39,20 @@ def best_topic(scores: list[float]) -> int:
 
 
 class Keywords:
-    """A topic with no keywords has its name as the only one."""
+    """A topic with no keywords has its name as the only one. An excluded word weighs against it."""
 
     def __init__(self, topics: Sequence[Topic], frequent: int) -> None:
-        self._topics = [topic.keywords or {topic.name: 1.0} for topic in topics]
+        self._topics = [
+            (topic.wanted or {topic.name: 1.0})
+            | {word: -weight for word, weight in topic.excluded.items()}
+            for topic in topics
+        ]
         self._frequent = frequent
         self._patterns: dict[str, list[dict[bytes, tuple[str, float]]]] = {}
 
     def count(self, text: str, lang: str | None) -> list[dict[str, tuple[int, float]]]:
         """The map: for each topic, each keyword that occurs, with its count and its weight."""
-        lang = stemming_language(lang)
+        lang = lang or "en"
         if lang not in self._patterns:
             self._patterns[lang] = [
                 {_sequence(word, lang): (word, weight) for word, weight in topic.items()}
@@ -63,4 +70,4 @@ class Keywords:
 
     def relevance(self, counts: dict[str, tuple[int, float]]) -> float:
         """The reduce, for one topic."""
-        return sum((w if n >= self._frequent else w / 2 for n, w in counts.values()), 0.0)
+        return max(0.0, sum(w if n >= self._frequent else w / 2 for n, w in counts.values()))

@@ -21,7 +21,7 @@ OWN_WEIGHT = 0.35
 CONFIDENT_SHARES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.9)
 RIDGE = 3.5
 # The weights of what is learned and of the prior. Left to itself, self-training widens a topic, so
-# it counts for less where the word model has read the pages and no person has labelled any.
+# it counts for less where the table of words has read the pages and no person has labelled any.
 GAIN, TRUST = 4.0, 0.55
 WARY_GAIN, WARY_TRUST = 2.0, 0.7
 EXHAUSTIVE_TRUST = 0.2
@@ -36,15 +36,19 @@ def learn(
     bags: Sequence[Bag] | None,
     taught: Mapping[int, int],
     exhaustive: bool = False,
+    foreign: float = 0.0,
 ) -> TopicModel:
-    """`taught` maps rows to the topics that a person gave them. With `bags`, terms count too."""
+    """`taught` maps rows to the topics that a person gave them. With `bags`, terms count too.
+
+    `foreign` is the share of the pages that are not in English.
+    """
     count, topics = evidence.odds.shape
     if count < FEWEST_PAGES:
         return TopicModel(Latent.empty(), TopicModel.untrained(topics).weights, 1.0, exhaustive)
     latent = Latent.fit(bags) if bags else Latent.empty()
     rows = features(latent, evidence, bags or ())
     scale, shift = _levelling(evidence.odds) if exhaustive else (1.0, np.zeros(topics))
-    wary = 0.0 if exhaustive else _wariness(evidence, len(taught))
+    wary = 0.0 if exhaustive else (1 - foreign) * _wariness(evidence, len(taught))
     gain = GAIN + wary * (WARY_GAIN - GAIN)
     trust = scale * EXHAUSTIVE_TRUST if exhaustive else TRUST + wary * (WARY_TRUST - TRUST)
     seeds = (evidence.odds - shift).astype(np.float32)

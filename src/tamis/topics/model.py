@@ -84,9 +84,12 @@ class Reasons:
         self._prior, self._latent_terms = prior, model.latent.terms
         self._by_embedding, self._by_latent = model.pulls(prior)
 
-    def deciding(self, bag: Bag, topic: int, count: int = 5) -> list[int]:
+    def deciding(self, bag: Bag, topic: int, count: int = 5, lang: str | None = None) -> list[int]:
         pull = self._by_embedding[positions(self._prior.embeddings.terms, bag.terms), topic]
+        pull = pull * (lang in (None, "en"))  # In another language the same letters mean otherwise.
         pull = pull + self._by_latent[positions(self._latent_terms, bag.terms), topic]
-        pull = (pull + 5 * self._prior.keyword_hits(bag.terms)[:, topic]) * (1 + np.log(bag.counts))
+        pull = (pull + 5 * self._prior.keyword_hits(bag.terms, lang)[:, topic]) * (
+            1 + np.log(bag.counts)
+        )
         best = np.argsort(-pull, kind="stable")[:count]
         return [int(term) for term in bag.terms[best[pull[best] > 0]]]

@@ -1,21 +1,33 @@
 """What a topic's description alone says of a page, before anything has been learned."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
-from tamis.arrays import Floats, Mask, Terms, positions, sums, unit
-from tamis.text.terms import Bag, packed_bag, terms, terms_of_each
-from tamis.topics.embeddings import DIMENSIONS, Embeddings
+from tamis.arrays import Floats, Terms, positions, sigmoid, sums, unit
+from tamis.text.terms import Bag, by_language, terms_of_each
+from tamis.topics.description import (
+    READABLE_SHARE,
+    KeywordTable,
+    TokenTopics,
+    centre_of,
+    table_centre,
+)
+from tamis.topics.embeddings import DEFAULT_MODEL, DIMENSIONS, MAP_FILE, Embeddings
 from tamis.topics.ready_made import ready_made
 from tamis.topics.topic import Topic
 
-NAME_WEIGHT = 2.0
 CLOSE_WORD = 0.3
-READABLE_SHARE = 0.55
-BUCKETS = 2**14
+# The table knows half the words of many a French page, and takes most of them for others.
+FOREIGN_READABLE_SHARE = 0.8
+SAME_MEANING, SAME_MEANING_SPREAD = 0.8, 0.05
+EXCLUDED_WEIGHT = 0.4
+CALIBRATION_FILE = MAP_FILE.with_name("calibration.json")
 
 # Logistic weights, fitted on 16 subjects of the 2007 Wikipedia Selection for Schools.
 COSINE, RIVAL, RESIDUAL_RIVAL, DENSITY, CLOSENESS = 6.53, -5.71, -4.18, 0.23, 34.07
@@ -36,6 +48,12 @@ class Evidence:
         return cls(rows[:, :DIMENSIONS], rows[:, DIMENSIONS:])
 
 
+@cache
+def _calibration() -> dict[str, Any]:
+    calibration: dict[str, Any] = json.loads(CALIBRATION_FILE.read_bytes())
+    return calibration
+
+
 class Prior:
     """The log odds that a page is on each topic, as a weighted sum of:
 
@@ -45,48 +63,90 @@ class Prior:
     - the density of the keywords, and of words that are close to the topic in meaning.
 
     Where the word model cannot read the page or the topic, the keywords' density is all there is.
+    Each excluded phrase is judged as a topic of its own, which the page must not be on.
     """
 
     def __init__(self, topics: Sequence[Topic], embeddings: Embeddings) -> None:
-        self.names = [topic.name for topic in topics]
-        self.embeddings, self.word_model = embeddings, embeddings.name
-        self.centres = np.array([self._centre(topic) for topic in topics], np.float32)
-        self.rivals = np.array([self._centre(rival, False) for rival in ready_made("general")])
-        self.keywords, self.keyword_weights = _keyword_table(topics)
-        self._may_be_keyword = np.isin(np.arange(BUCKETS), self.keywords % BUCKETS)
-        self._known: Mask = self.centres.any(1)  # type: ignore[assignment]
-        self._overlap = self.centres @ self.rivals.T
+        self.names, self.embeddings = [topic.name for topic in topics], embeddings
+        self._excluded_from = [n for n, topic in enumerate(topics) for _ in topic.excluded]
+        self._subjects = [*topics, *(Topic(p[:200]) for topic in topics for p in topic.excluded)]
+        centres, whole = zip(*(centre_of(each, embeddings) for each in self._subjects), strict=True)
+        self.is_whole, self.word_model = all(whole), embeddings.name
+        if not self.is_whole:
+            self.word_model += " without its encoder"
+        elif embeddings.tokens:  # Nothing else has asked for them yet.
+            self.word_model += " by tokens"
+        self._centres = np.array(centres, np.float32)
+        self.centres = self._steering(self._centres)
+        self.rivals = _rivals(embeddings)
+        self._keywords: dict[str, KeywordTable] = {}
         self.lengths = np.linalg.norm(embeddings.vectors, axis=1)
-        self.cosines = embeddings.vectors @ self.centres.T / np.maximum(self.lengths, 1e-9)[:, None]
-        self._closeness = np.maximum(self.cosines - CLOSE_WORD, 0)
-        brevity = np.maximum((self.keyword_weights > 0).sum(0), 1) ** -0.5
-        self._density_scale = 100 * brevity
+        scale = np.maximum(self.lengths, 1e-9)[:, None]
+        self.cosines = embeddings.vectors @ self.centres.T / scale
+        self._closeness = np.maximum(embeddings.vectors @ self._centres.T / scale - CLOSE_WORD, 0)
+        brevity = self._keywords_in("en").brevity
         self._bias = BIAS + BREVITY * brevity + BREADTH * np.sqrt(self._closeness.sum(0))
-        self._plain_bias = PLAIN_BIAS + PLAIN_BREVITY * brevity
 
-    def evidence(self, bags: Sequence[Bag]) -> list[bytes]:
-        """Each page's packed `Evidence`. No page's depends on the others in the batch."""
+    def evidence(self, bags: Sequence[Bag], langs: Sequence[str | None] = ()) -> list[bytes]:
+        """Each page's packed `Evidence`, by the table. No page's depends on the others'."""
         if not bags:
             return []
+        langs = langs or [None] * len(bags)
         found, counts = (np.concatenate(column) for column in zip(*bags, strict=True))
         lengths = [len(bag.terms) for bag in bags]
         owner, rows = np.arange(len(bags)).repeat(lengths), positions(self.embeddings.terms, found)
         logs, roots = 1 + np.log(counts), np.sqrt(counts)
         known = counts * (rows < len(self.embeddings.terms))
         size, read, spread = (np.bincount(owner, w, len(bags)) for w in (counts, known, roots))
+        needed = [READABLE_SHARE if x in (None, "en") else FOREIGN_READABLE_SHARE for x in langs]
         vectors = np.zeros((len(bags), DIMENSIONS), np.float32)
-        closeness, bounds = np.zeros((len(bags), len(self.names))), [0, *accumulate(lengths)]
-        for number in np.flatnonzero(read > READABLE_SHARE * size).tolist():
+        closeness, bounds = np.zeros((len(bags), len(self._subjects))), [0, *accumulate(lengths)]
+        for number in np.flatnonzero(read > needed * size).tolist():
             own = slice(bounds[number], bounds[number + 1])
             vectors[number] = logs[own] @ self.embeddings.vectors.take(rows[own], 0)
             closeness[number] = roots[own] @ self._closeness.take(rows[own], 0)
         closeness /= spread[:, None] + 20
-        hits = np.flatnonzero(self._may_be_keyword[found % BUCKETS])
-        density = sums(self.keyword_hits(found[hits]) * counts[hits, None], owner[hits], len(bags))
-        density = density / (size[:, None] + 50)
-        directions = unit(vectors)
-        odds = self._odds(directions, closeness, np.log1p(density * self._density_scale))
-        return [row.tobytes() for row in np.hstack([directions, odds]).astype("<f4")]
+        vectors, (density, plain) = unit(vectors), self._by_keywords(bags, langs)
+        cosine, rival, residual = self._cosines(vectors, self._centres)
+        odds = COSINE * cosine + RIVAL * rival + RESIDUAL_RIVAL * residual + self._bias
+        odds += CLOSENESS * np.sqrt(closeness) + DENSITY * density
+        is_read = vectors.any(1, keepdims=True) & self._centres.any(1)
+        return self._packed(vectors, np.where(is_read, odds, plain))
+
+    def evidence_by_tokens(
+        self, texts: Sequence[str], bags: Sequence[Bag], langs: Sequence[str | None]
+    ) -> list[bytes]:
+        """The same for pages that the table cannot read, once the embeddings have their tokens."""
+        vectors, features, plain = self.token_features(texts, bags, langs)
+        calibration = _calibration()
+        odds = sum(calibration["weights"][name] * values for name, values in features.items())
+        if self.embeddings.name == DEFAULT_MODEL:  # In other languages it is often at a loss.
+            is_hard = np.array([lang not in calibration["languages"] for lang in langs])
+            odds = np.where(is_hard[:, None], np.maximum(odds, plain), odds)
+        is_read = vectors.any(1, keepdims=True) & self._for_tokens.centres.any(1)
+        return self._packed(vectors, np.where(is_read, odds, plain))
+
+    def token_features(
+        self, texts: Sequence[str], bags: Sequence[Bag], langs: Sequence[str | None]
+    ) -> tuple[Floats, dict[str, Floats], Floats]:
+        """The pages' vectors, the parts of their odds, and their odds by keywords alone."""
+        assert self.embeddings.tokens
+        readings, topics = self.embeddings.tokens.read(texts), self._for_tokens
+        vectors = np.array([reading.vector for reading in readings])
+        synonyms = [
+            weights
+            @ sigmoid((tokens @ topics.phrases.T - SAME_MEANING) / SAME_MEANING_SPREAD)
+            / (weights.sum() + 20)
+            for _, tokens, weights in readings
+        ]
+        cosine, _, residual = self._cosines(vectors, topics.centres)
+        density, plain = self._by_keywords(bags, langs)
+        features = {
+            "cosine": cosine,
+            "rival": residual,
+            "synonyms": np.sqrt(synonyms @ topics.shares),
+        }
+        return vectors, features | {"keywords": density, "bias": np.ones_like(cosine)}, plain
 
     def of_passages(self, texts: Sequence[str]) -> Floats:
         """Roughly the cosine of each short text with each topic, without making its vector."""
@@ -96,65 +156,58 @@ class Prior:
         rows = positions(self.embeddings.terms, found)
         lengths = self.lengths[rows]
         pulls = self.cosines.take(rows, 0) * lengths[:, None]
-        if not self._known.all():
-            pulls = np.where(self._known, pulls, 2 * self.keyword_hits(found))
+        if not (known := self.centres.any(1)).all():
+            pulls = np.where(known, pulls, 2 * self.keyword_hits(found))
         norms = np.sqrt(np.bincount(owner, lengths * lengths, len(texts)) + 16)
         cosines: Floats = (sums(pulls, owner, len(texts)) / norms[:, None]).astype(np.float32)
         return cosines
 
-    def keyword_hits(self, found: Terms) -> Floats:
-        return self.keyword_weights[positions(self.keywords, found)]
+    def keyword_hits(self, found: Terms, lang: str | None = None) -> Floats:
+        return self._keywords_in(lang or "en").hits(found)[..., : len(self.names)]
 
-    def _odds(self, vectors: Floats, closeness: Floats, density: Floats) -> Floats:
+    def _keywords_in(self, lang: str) -> KeywordTable:
+        if lang not in self._keywords:
+            self._keywords[lang] = KeywordTable(self._subjects, lang)
+        return self._keywords[lang]
+
+    @cached_property
+    def _for_tokens(self) -> TokenTopics:
+        return TokenTopics(self._subjects, self.embeddings)
+
+    def _by_keywords(
+        self, bags: Sequence[Bag], langs: Sequence[str | None]
+    ) -> tuple[Floats, Floats]:
+        """The keywords' density, and the log odds that follow from it alone."""
+        density, bias = np.zeros((2, len(bags), len(self._subjects)))
+        for lang, places in by_language(langs).items():
+            table = self._keywords_in(lang)
+            density[places] = table.density([bags[place] for place in places])
+            bias[places] = PLAIN_BIAS + PLAIN_BREVITY * table.brevity
+        return density, PLAIN_DENSITY * density + bias
+
+    def _cosines(self, vectors: Floats, centres: Floats) -> tuple[Floats, Floats, Floats]:
+        """With each topic, with the best rival, and with what the topic leaves of the best."""
         # einsum, since BLAS rounds differently as a batch's size changes.
-        cosine = np.einsum("pd,td->pt", vectors, self.centres)
+        cosine = np.einsum("pd,td->pt", vectors, centres)
         rival = np.einsum("pd,rd->pr", vectors, self.rivals)[:, None]
-        odds = COSINE * cosine + RIVAL * rival.max(2) + CLOSENESS * np.sqrt(closeness)
-        odds += RESIDUAL_RIVAL * (rival - cosine[:, :, None] * self._overlap).max(2)
-        plain = PLAIN_DENSITY * density + self._plain_bias
-        is_read = vectors.any(1, keepdims=True) & self._known
-        chosen: Floats = np.where(is_read, odds + DENSITY * density + self._bias, plain)
-        return chosen
+        overlap = centres @ self.rivals.T
+        return cosine, rival.max(2), (rival - cosine[:, :, None] * overlap).max(2)
 
-    def _centre(self, topic: Topic, ask_encoder: bool = True) -> Floats:
-        total = np.zeros(DIMENSIONS, np.float32)
-        for phrase, weight in _phrases(topic).items():
-            rows = positions(self.embeddings.terms, terms(phrase))
-            known = unit(self.embeddings.vectors[rows])
-            if len(rows) and known.any(1).all():
-                total += weight * known.sum(0)
-            elif ask_encoder and self.embeddings.reads(phrase):
-                total += weight * self.embeddings.encode([phrase])[0]
-                if not self.embeddings.has_encoder:  # The topic's vector is not what it should be.
-                    self.word_model = f"{self.embeddings.name} without its encoder"
-        for text in filter(None, topic.examples.values()) if total.any() else ():
-            found, counts = Bag.unpack(packed_bag(text))
-            vector = (1 + np.log(counts)) @ self.embeddings.vectors[
-                positions(self.embeddings.terms, found)
-            ]
-            total += NAME_WEIGHT * unit(vector) / len(topic.examples)
-        return unit(total)
+    def _packed(self, vectors: Floats, odds: Floats) -> list[bytes]:
+        for column, topic in enumerate(self._excluded_from, len(self.names)):
+            odds[:, topic] = -np.logaddexp(-odds[:, topic], odds[:, column])
+        rows = np.hstack([vectors, odds[:, : len(self.names)]])
+        return [row.tobytes() for row in rows.astype("<f4")]
+
+    def _steering(self, centres: Floats) -> Floats:
+        """The topics' vectors, turned away from what they exclude."""
+        away = sums(centres[len(self.names) :], np.array(self._excluded_from), len(self.names))
+        wanted = centres[: len(self.names)]
+        return unit(wanted - EXCLUDED_WEIGHT * unit(away)) * wanted.any(1, keepdims=True)
 
 
-def _phrases(topic: Topic) -> dict[str, float]:
-    mean = sum(topic.keywords.values()) / len(topic.keywords) if topic.keywords else 1
-    return {word: weight / mean for word, weight in topic.keywords.items()} | {
-        topic.name: NAME_WEIGHT
-    }
-
-
-def _keyword_table(topics: Sequence[Topic]) -> tuple[Terms, Floats]:
-    """The sorted terms of all the topics, and each one's weight for each, then a row of zeros."""
-    found = [
-        (term, column, min(weight, 3) / len(parts) if phrase != topic.name else 1 / len(parts))
-        for column, topic in enumerate(topics)
-        for phrase, weight in _phrases(topic).items()
-        for parts in [terms(phrase)]
-        for term in parts
-    ]
-    keywords = np.array(sorted({term for term, _, _ in found}), np.uint32)
-    weights = np.zeros((len(keywords) + 1, len(topics)), np.float32)
-    for term, column, weight in found:
-        row = keywords.searchsorted(term)
-        weights[row, column] = max(weights[row, column], weight)
-    return keywords, weights
+def _rivals(embeddings: Embeddings) -> Floats:
+    subjects = ready_made("general")
+    if embeddings and not len(embeddings.terms):
+        return TokenTopics(subjects, embeddings).centres
+    return np.array([table_centre(subject, embeddings) for subject in subjects])

@@ -9,11 +9,12 @@ from tamis.errors import UsageError
 MOST_TOPICS = 200
 MOST_KEYWORDS = 5000
 SEPARATORS = re.compile(r"[,;،؛，、\n]")
+_MINUS = re.compile(r'^[-−–]["“]?(?=\w)')
 
 
 @dataclass(frozen=True)
 class Topic:
-    """`keywords` maps words and phrases to weights.
+    """`keywords` maps words and phrases to weights. A minus before one excludes its pages.
 
     `examples` maps each example page to its text, which is empty for a page yet to be fetched.
     """
@@ -33,9 +34,22 @@ class Topic:
             if not 0 < weight < 1e9:
                 raise UsageError(f"The weight of {keyword!r} must be above 0, not {weight:g}.")
 
+    @property
+    def wanted(self) -> dict[str, float]:
+        return {word: weight for word, weight in self.keywords.items() if not _MINUS.match(word)}
+
+    @property
+    def excluded(self) -> dict[str, float]:
+        """The excluded words and phrases, without their minus."""
+        return {
+            _MINUS.sub("", word): weight
+            for word, weight in self.keywords.items()
+            if _MINUS.match(word)
+        }
+
     @classmethod
     def parse(cls, text: str) -> "Topic":
-        """From "NAME" or "NAME: word, phrase, word"."""
+        """From "NAME" or "NAME: word, phrase, -word". The name may be a sentence."""
         name, _, rest = text.replace("：", ":").partition(":")
         return cls(tidy(name), dict.fromkeys(split_keywords(rest), 1.0))
 

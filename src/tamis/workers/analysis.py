@@ -63,7 +63,12 @@ class Analysis:
         add_terms(pages, documents)
         if not prior:
             return
-        evidence = prior.evidence([Bag.unpack(page.bag) for page in pages])
+        evidence = prior.evidence(
+            [Bag.unpack(page.bag) for page in pages], [page.lang for page in pages]
+        )
+        for page, document in zip(pages, documents, strict=True):
+            if prior.embeddings and page.lang not in (None, "en"):  # The table cannot read them.
+                document.contexts = []
         passages = [passage for document in documents for passage in document.contexts]
         closeness, end = prior.of_passages(passages), 0
         for page, document, packed in zip(pages, documents, evidence, strict=True):

@@ -1,0 +1,1 @@
+"""Fetching and running the models that tell what words mean."""

@@ -1,0 +1,163 @@
+"""Sentence encoders in NumPy, so that reading a hub model needs no deep-learning stack."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import regex
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from tamis.arrays import Floats, Ints, sums, unit
+from tamis.errors import UsageError
+from tamis.topics.word_model.layout import Layout, in_folder, layout_of
+
+TOKENS_A_BATCH = 1024
+LONGEST_TEXT = 64
+
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+_TABLE = "embeddings.word_embeddings.weight"
+
+
+@cache
+def encoder_in(folder: str) -> "Encoder":
+    layout = layout_of(folder, in_folder(Path(folder)))
+    try:
+        encoder = Bert(layout, layout.config) if layout.config else Static(layout)
+        encoder.encode(["a"])
+    except Exception as error:  # The tokenizers library raises plain exceptions.
+        raise UsageError(f"The model in {folder} cannot be read: {error!r}.") from error
+    return encoder
+
+
+class Encoder(ABC):
+    """A vocabulary is taken to be in rough order of frequency, as its makers leave it."""
+
+    def __init__(self, layout: Layout) -> None:
+        tokenizer = Tokenizer.from_file(str(layout.tokenizer))
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+        self.size: int = self._tokenizer.get_vocab_size()
+        self.special = np.array(list(self._tokenizer.added_tokens), np.int64)
+
+    def words(self) -> Iterator[str]:
+        """The whole words of the vocabulary, from the most common down. Some come twice."""
+        decoded = (self._tokenizer.decode([n]).strip() for n in range(self.size))
+        return filter(_WORD.fullmatch, decoded)
+
+    def ids(self, text: str, framed: bool = False) -> Ints:
+        """A text's tokens. `framed` adds those that mark its start and its end."""
+        valid = text.encode(errors="replace").decode()
+        return np.array(self._tokenizer.encode(valid, add_special_tokens=framed).ids, np.int64)
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """A unit vector for each text."""
+
+    @abstractmethod
+    def of_tokens(self, ids: Ints) -> Floats:
+        """A unit vector for each token, as if it were a whole text."""
+
+
+class Static(Encoder):
+    """The mean of the tokens' vectors, as model2vec and sentence-transformers save them."""
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        with safe_open(layout.weights, "numpy") as file:
+            saved = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        self._table = saved["embeddings" if "embeddings" in saved else "embedding.weight"]
+        self._rows = saved.get("mapping", np.arange(len(self._table)))
+        self._scales = saved.get("weights", np.ones(len(self._rows))).astype(np.float32)
+        if len(self._rows) < self.size:
+            raise ValueError("it has fewer vectors than tokens")
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        ids = [self.ids(text) for text in texts]
+        owner = np.arange(len(ids)).repeat(list(map(len, ids)))
+        return unit(sums(self._vectors(np.concatenate(ids)), owner, len(ids)))
+
+    def of_tokens(self, ids: Ints) -> Floats:
+        return unit(self._vectors(ids))
+
+    def _vectors(self, ids: Ints) -> Floats:
+        scales = self._scales[ids] * ~np.isin(ids, self.special)
+        vectors: Floats = self._table[self._rows[ids]].astype(np.float32) * scales[:, None]
+        return vectors
+
+
+class Bert(Encoder):
+    """Mean-pooled BERT (Devlin and others, 2019), as sentence-transformers models use it."""
+
+    def __init__(self, layout: Layout, config: dict[str, Any]) -> None:
+        super().__init__(layout)
+        self._config = config
+        file: Any = safe_open(layout.weights, "numpy")
+        names = {name.removeprefix("bert."): name for name in file.keys()}  # noqa: SIM118
+        # The input table is most of a multilingual model, so its rows stay on disk until needed.
+        self._table = file.get_slice(names.pop(_TABLE))
+        self._weights = {short: file.get_tensor(name) for short, name in names.items()}
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        return self._pooled([self.ids(text, True)[:LONGEST_TEXT] for text in texts])
+
+    def of_tokens(self, ids: Ints) -> Floats:
+        frame = self.ids("", True)
+        return self._pooled([np.concatenate([frame[:1], [each], frame[1:]]) for each in ids])
+
+    def _pooled(self, ids: list[Ints]) -> Floats:
+        """Texts of one length go together, so nothing is padded."""
+        by_length = defaultdict(list)
+        for number, row in enumerate(ids):
+            by_length[len(row)].append(number)
+        by_length.pop(0, None)
+        vectors = np.zeros((len(ids), self._config["hidden_size"]), np.float32)
+        for length, numbers in by_length.items():
+            for start in range(0, len(numbers), step := TOKENS_A_BATCH // length):
+                batch = numbers[start : start + step]
+                vectors[batch] = self._forward(np.array([ids[number] for number in batch]))
+        return unit(vectors)
+
+    def _forward(self, ids: Ints) -> Floats:
+        count, length = ids.shape
+        distinct, places = np.unique(ids, return_inverse=True)
+        rows = np.vstack([self._table[each : each + 1] for each in distinct.tolist()])
+        x: Floats = rows[places].astype(np.float32)
+        x += self._weights["embeddings.position_embeddings.weight"][:length]
+        x += self._weights["embeddings.token_type_embeddings.weight"][0]
+        x = self._norm(x.reshape(count * length, -1), "embeddings")
+        for number in range(self._config["num_hidden_layers"]):
+            layer = f"encoder.layer.{number}"
+            mixed = self._attend(x, layer, (count, length, self._config["num_attention_heads"], -1))
+            x = x + self._linear(mixed, f"{layer}.attention.output.dense")
+            x = self._norm(x, f"{layer}.attention.output")
+            wide = self._linear(x, f"{layer}.intermediate.dense")
+            wide *= 0.5 + 0.5 * np.tanh(wide * (0.7978846 + 0.0356774 * wide * wide))  # GELU
+            x = self._norm(x + self._linear(wide, f"{layer}.output.dense"), f"{layer}.output")
+        pooled: Floats = x.reshape(count, length, -1).mean(1)
+        return pooled
+
+    def _attend(self, x: Floats, layer: str, shape: tuple[int, ...]) -> Floats:
+        query, key, value = (
+            self._linear(x, f"{layer}.attention.self.{part}").reshape(shape).swapaxes(1, 2)
+            for part in ("query", "key", "value")
+        )
+        logits = query @ key.swapaxes(2, 3) / query.shape[-1] ** 0.5
+        shares = np.exp(logits - logits.max(-1, keepdims=True))
+        mixed: Floats = shares / shares.sum(-1, keepdims=True) @ value
+        return mixed.swapaxes(1, 2).reshape(x.shape)
+
+    def _linear(self, x: Floats, name: str) -> Floats:
+        result: Floats = x @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+        return result
+
+    def _norm(self, x: Floats, name: str) -> Floats:
+        x = x - x.mean(-1, keepdims=True)
+        x /= np.sqrt((x * x).mean(-1, keepdims=True) + 1e-12)
+        scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        result: Floats = x * scale + shift
+        return result

@@ -1,0 +1,102 @@
+"""Vectors for a model's own tokens, each encoded when a text first uses it and then cached.
+
+A multilingual vocabulary takes minutes to encode, and one language uses a twentieth of it.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints, sums, unit
+from tamis.cache import cache_folder, writable_cache
+from tamis.errors import TamisError
+from tamis.files import atomically
+from tamis.topics.word_model.encoder import Encoder
+from tamis.topics.word_model.progress import watcher
+
+COMMON_TOKENS = 600
+CENTRE_WEIGHT = 5
+WEIGHTLESS_TOKENS, HEAVIEST = 60, 7
+TOKENS_A_STEP = 256
+
+
+class Reading(NamedTuple):
+    """A text's unit vector. For each of its tokens, a unit vector and how much the token tells."""
+
+    vector: Floats
+    tokens: Floats
+    weights: Floats
+
+
+class Tokens:
+    """The encoder's vectors, less `centre` and times `axes`, are in the word model's space."""
+
+    def __init__(self, encoder: Encoder, centre: Floats, axes: Floats, file: str) -> None:
+        self._encoder, self._centre, self._axes, self._file = encoder, centre, axes, file
+        self._vectors = np.zeros((encoder.size, axes.shape[1]), np.float32)
+        self._is_known, self._unsaved = np.zeros(encoder.size, bool), 0
+        # By Zipf's law, a token's place in the vocabulary tells how rare it is.
+        rarity = np.log(np.arange(1, encoder.size + 1, dtype=np.float32) / WEIGHTLESS_TOKENS)
+        self._rarity = rarity.clip(0, HEAVIEST)
+        self._is_special = np.isin(np.arange(encoder.size), encoder.special)
+        path = cache_folder() / file
+        with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as saved:
+            ids = saved["ids"]
+            self._vectors[ids], self._is_known[ids] = saved["vectors"], True
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """Unit vectors from the whole model, which is slow."""
+        return unit((self._encoder.encode(texts) - self._centre) @ self._axes)
+
+    def read(self, texts: Sequence[str]) -> list[Reading]:
+        """Each text's own common tokens stand for its language, and their mean is taken away.
+
+        A token that is then near zero is a function word or a piece of a word, and weighs little.
+        """
+        readings = []
+        for found in self._ids(texts):
+            ids, counts = np.unique(found, return_counts=True)
+            vectors, common = self._vectors[ids], ids.searchsorted(COMMON_TOKENS)
+            vectors -= vectors[:common].sum(0) / (common + CENTRE_WEIGHT)
+            squares = np.einsum("td,td->t", vectors, vectors)
+            weights = squares * self._rarity[ids] * (1 + np.log(counts, dtype=np.float32))
+            vector = unit(weights @ vectors)
+            vectors /= np.sqrt(np.maximum(squares, 1e-9))[:, None]
+            readings.append(Reading(vector, vectors, weights))
+        return readings
+
+    def skim(self, texts: Sequence[str]) -> Floats:
+        """A quick unit vector for each of many short texts, such as anchors."""
+        found = self._ids(texts)
+        ids, owner = np.concatenate(found), np.arange(len(found)).repeat(list(map(len, found)))
+        vectors = self._vectors[ids]
+        vectors *= (np.einsum("td,td->t", vectors, vectors) * self._rarity[ids])[:, None]
+        return unit(sums(vectors, owner, len(texts)))
+
+    def _ids(self, texts: Sequence[str]) -> list[Ints]:
+        """The tokens of each text, all of which then have their vectors."""
+        found = [ids[~self._is_special[ids]] for ids in map(self._encoder.ids, texts)]
+        every = np.concatenate(found)
+        new = np.unique(every[~self._is_known[every]])
+        for start in range(0, len(new), TOKENS_A_STEP):
+            if len(new) > 2 * TOKENS_A_STEP:
+                watcher()(f"learning {len(new):,} new words, once", start, len(new))
+            ids = new[start : start + TOKENS_A_STEP]
+            vectors = (self._encoder.of_tokens(ids) - self._centre) @ self._axes
+            self._vectors[ids], self._is_known[ids] = vectors.astype(np.float16), True
+        self._unsaved += len(new)
+        if self._unsaved >= TOKENS_A_STEP:
+            self._save()
+        return found
+
+    def _save(self) -> None:
+        ids, self._unsaved = np.flatnonzero(self._is_known), 0
+        with (
+            suppress(OSError, TamisError),  # Without the cache, the next run is only slower.
+            atomically(writable_cache() / self._file) as scratch,
+            scratch.open("wb") as file,
+        ):
+            np.savez(file, ids=ids, vectors=self._vectors[ids].astype(np.float16))
