@@ -102,6 +102,12 @@ def contact_address(value: Any) -> str:
     return text
 
 
+def text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError("text")
+    return value
+
+
 def path(value: Any) -> Any:
     if not isinstance(value, str | os.PathLike):
         raise TypeError("a path")

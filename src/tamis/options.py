@@ -26,6 +26,7 @@ from tamis.option_values import (
     proxy_address,
     selector,
     span,
+    text,
     topic_value,
     unchecked,
     whole,
@@ -235,7 +236,7 @@ class CrawlOptions(TopicOptions, TextOptions, FetchOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.urls = checked("urls", Option("", convert=path, many=True), self.urls or ())
+        self.urls = checked("urls", Option("", convert=text, many=True), self.urls or ())
 
 
 @dataclass
