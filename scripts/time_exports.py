@@ -12,8 +12,11 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
+
+import psutil
 
 from tamis import Collection
 from tamis.net.urls import key_of
@@ -64,16 +67,23 @@ def build(scratch: Path, pages: int) -> None:
             db.executemany(sql, zip(range(ORIGINALS, pages, ORIGINALS)))
 
 
+def measured(command: list[str], folder: str) -> tuple[float, int, str]:
+    """Memory is sampled, since a child's recorded peak starts at its parent's."""
+    child = psutil.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True)
+    peak = 0
+    while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+        peak = max(peak, child.memory_info().rss)
+        time.sleep(0.02)
+    return ended[2].ru_utime + ended[2].ru_stime, peak >> 20, child.stderr.read().strip()
+
+
 def main() -> None:
     for pages in map(int, sys.argv[1:]):
         with tempfile.TemporaryDirectory() as scratch:
             build(Path(scratch), pages)
             for name, options in EXPORTS.items():
                 command = [sys.executable, "-m", "tamis", "export", *options]
-                child = subprocess.Popen(command, cwd=scratch, stderr=subprocess.PIPE, text=True)
-                said = child.stderr.read().strip()
-                usage = os.wait4(child.pid, 0)[2]
-                seconds, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10
+                seconds, megabytes, said = measured(command, scratch)
                 print(f"{name:9} {seconds:6.1f} s of CPU {megabytes:4} MB  {said}", flush=True)
                 shutil.rmtree(Path(scratch) / "out", ignore_errors=True)
 

@@ -249,3 +249,22 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def test_a_plugin_selectors_and_cookies_need_no_file_on_the_nodes(
+    on_ray, cluster, serve, collection, tmp_path
+):
+    pages, seeds = small_web(1, 3)
+    web = serve(pages)
+    (plugin := tmp_path / "mine.py").write_text("def keep(page): return page.url[-1] != '1'")
+    (jar := tmp_path / "jar").write_text("s0.test\tFALSE\t/\tFALSE\t0\tid\tOPEN-SESAME")
+    options = ("--plugin", plugin, "--cookies", jar, "--select", "nav")
+    on_ray(*seeds, *options, "--proxy", web.url, "--delay", 0)
+    assert {each.url[-1]: each.text[:4] for each in collection.pages()} == {
+        "0": "more",
+        "2": "The ",
+    }
+    assert {asked.headers["cookie"] for asked in web.asked} == {"id=OPEN-SESAME"}
+    logs = [path for path in cluster.folder.glob("**/logs/**/*") if path.is_file()]
+    assert logs
+    assert not any(b"OPEN-SESAME" in path.read_bytes() for path in logs)

@@ -81,6 +81,15 @@ def test_a_refresh_reports_changes_only_in_what_is_selected(shop, collection):
     assert "Last chance" not in diff
 
 
+def test_pages_with_one_selected_price_are_no_wall_and_no_copies(serve, collection):
+    items = {f"/{n}": item(f"Hat {n}") for n in range(30)} | {"/dear": item("Fur", "99 euros")}
+    web = serve({"/": page("Home", *items), **items})
+    report = collection.crawl(HOME, select=".price", **web.quickly)
+    assert (report.kept, report.blocked) == (32, {})
+    web.pages |= {f"/{n}": item(f"Hat {n}", "99 euros") for n in range(5)}
+    assert collection.refresh(**web.quickly).changes == {"changed": 5}
+
+
 def test_pages_outside_keep_are_followed_and_refreshed_but_not_kept(shop, collection):
     assert collection.crawl(HOME, keep="/item/", **shop.quickly).kept == 2
     assert "--keep" in collection.why(f"{HOME}tag/hats").reasons[0]

@@ -1,6 +1,9 @@
 """Cookie files, .netrc and header files: where their secrets go, and where they do not."""
 
+import ssl
+
 import pytest
+import trustme
 from test_interface import visiting
 
 from tamis import TamisError, UsageError
@@ -47,6 +50,17 @@ def test_cookies_go_to_the_seeds_site_alone_and_are_not_saved(serve, collection,
     assert not any(b"SECRET" in path.read_bytes() for path in files)
     with pytest.raises(UsageError, match="--cookies"):
         collection.refresh(**web.quickly)
+
+
+def test_a_secure_cookie_goes_over_tls(serve, collection, jar, tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    web = serve({"*": linking()}, tls=tls)
+    jar.write_text("127.0.0.1\tFALSE\t/\tTRUE\t0\t__Host-id\tSECRET")
+    collection.crawl(f"127.0.0.1:{web.port}", cookies=jar, delay=0)
+    assert [asked.headers["cookie"] for asked in web.asked] == ["__Host-id=SECRET"]
 
 
 def test_a_site_can_renew_its_cookie(serve, collection, jar):

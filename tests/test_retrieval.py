@@ -24,7 +24,7 @@ def guide(setup="setup"):
         f"<title>Guide</title><main><h1>Guide</h1><p>{prose('intro')} <a href=/a>See</a></p>"
         f"<section id=install><h2>Install</h2><h3>Linux<a href='#on-linux'>¶</a></h3>"
         f"<p>{prose(setup)}</p><pre>{code}</pre></section>"
-        f"<a name=use></a><h2>Use</h2><p>{prose('use', 600)}</p>"
+        f"<p><a id=table /></p><h2><a name=use />Use</h2><p>{prose('use', 600)}</p>"
         "<span class=price data-sku=h1> 12\n euros</span></main>"
     )
 
@@ -94,7 +94,7 @@ def test_the_manuals_recipe_keeps_a_vector_store_current(web, collection, tmp_pa
         before = dict(store)
         step()
         since = sync(since)
-        assert store != before, step
+        assert store != before
 
 
 def test_a_folder_has_a_file_for_each_kept_page(web, collection, tamis, tmp_path):

@@ -41,3 +41,12 @@ class Document:
     opt_out: bool = False
     is_index: bool = False
     blocks: bytes = b""
+    unselected: str | None = None
+
+    @property
+    def telling_text(self) -> str:
+        """The text by which to tell pages from each other, and from notices and walls.
+
+        What selectors take may be only a price, so `unselected`, the usual main text, counts too.
+        """
+        return self.text if self.unselected is None else f"{self.unselected}\n{self.text}"

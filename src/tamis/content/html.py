@@ -125,6 +125,7 @@ def read_html(
     main = found if selected is None else whole(selected)
     document.text, document.aside = revised(main.text, main.aside, main.blocks, furniture)
     document.prose, document.blocks, document.is_index = main.prose, main.blocks, found.is_index
+    document.unselected = None if selected is None else found.text
     document.date = date_of(head, body, found, url)
     document.author = metadata.author_of(head.items, head.tags, None if found.is_index else body)
     if len(found.text) < EMPTY_CHARACTERS or found.is_last_resort:

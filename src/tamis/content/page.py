@@ -76,6 +76,9 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
     """The work on a page that is done for it alone. `add_terms` does the rest, for many at once."""
     text = document.text.encode(errors="replace").replace(b"\0", b"")
     texts = b"\0".join([text, document.aside.encode(errors="replace")])
+    telling = (
+        text if document.unselected is None else document.telling_text.encode(errors="replace")
+    )
     is_notice = says_not_found(document)
     lang, share = identify(document, thorough_language)
     meta = compress(orjson.dumps(document.meta)) if document.meta else None
@@ -91,9 +94,9 @@ def digest(document: Document, url: str, thorough_language: bool = False) -> Pag
         nofollow="nofollow" in document.robots,
         needs_script=document.needs_script,
         texts=compress(texts),
-        length=len(document.text),
-        digest=xxh3_64_intdigest(text) >> 1,
-        gist=fingerprints.gist(document.title, texts, url),
+        length=len(document.telling_text),
+        digest=xxh3_64_intdigest(telling) >> 1,
+        gist=fingerprints.gist(document.title, texts if telling is text else telling, url),
         links=document.links,
         dropped_links=document.dropped_links,
         form_count=document.form_count,

@@ -53,9 +53,9 @@ def says_not_found(document: Document) -> bool:
 
     The notice must make up most of a clause: "How to fix page not found errors" is none.
     """
-    if len(document.text) > SHORT_NOTICE:
+    if len(document.telling_text) > SHORT_NOTICE:
         return False
-    title, opening = document.title.lower(), document.text[:200].lower()
+    title, opening = document.title.lower(), document.telling_text[:200].lower()
     clauses = [*_CLAUSE_END.split(title), *_CLAUSE_END.split(opening)[:4]]
     # A bare number can be anything, unless it is all that the title or the text has.
     worded = [clause.strip() for clause in clauses if not clause.strip().isdigit()]
@@ -73,12 +73,12 @@ def barrier_of(
     if any(name in headers for name in _CHALLENGE_HEADERS):
         return Barrier.CHALLENGE
     is_bare = links <= FEW_LINKS or "noindex" in document.robots
-    if not is_bare or len(document.text) > LONGEST_BARRIER or not _MAY_BAR.search(body):
+    if not is_bare or len(document.telling_text) > LONGEST_BARRIER or not _MAY_BAR.search(body):
         return None
     if "html" not in headers.get("content-type", "html").lower():
         return None
     tree = html.parse(body, headers.get("content-type", ""))
-    is_short = len(document.text) <= SHORT_NOTICE
+    is_short = len(document.telling_text) <= SHORT_NOTICE
     if is_short and _is_challenge(tree, links, "noindex" in document.robots):
         return Barrier.CHALLENGE
     if not (page := next(tree.iter_elements("body"), None)):

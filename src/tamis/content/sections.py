@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -21,6 +22,7 @@ from tamis.net.media_types import media_type
 LONGEST_HEADING = 300
 
 _HEADINGS = "h1,h2,h3,h4,h5,h6"
+_TARGETS = "[id],a[name]"
 _ANCHOR = "data-tamis-anchor"
 _FENCE_OR_HEADING = re.compile(r"(?m)^(?:(```|~~~)(?s:.*?)(?:^\1|\Z)|(#{1,6}) +(.+))")
 
@@ -50,31 +52,43 @@ def sections_of(body: StoredBody, as_markdown: bool, with_links: bool) -> list[S
 
 
 def _note_anchors(tree: turbohtml.Document) -> None:
-    """Before the tree is tidied, which takes permalinks and empty anchors away."""
+    """Before the tree is tidied, which takes permalinks and empty anchors away.
+
+    A name leads only to the first element that has it, and the parser copies an unclosed anchor.
+    """
+    first = {_name(each): each for each in reversed(tree.select(_TARGETS))}
     for heading in tree.select(_HEADINGS):
-        heading.attrs[_ANCHOR] = quote(_anchor(heading)[:LONGEST_HEADING], "/?:@!$&'*+,;=")
+        names = (_name(each) for each in _targets(heading) if first.get(_name(each)) == each)
+        name = heading.attr("id") or _permalink(heading) or next(filter(None, names), "")
+        heading.attrs[_ANCHOR] = quote(name[:LONGEST_HEADING], "/?:@!$&'*+,;=")
 
 
-def _anchor(heading: Element) -> str:
-    """Its permalink, an id on it or in it, an empty target before it, or a box that it opens."""
-    if name := heading.attr("id"):
-        return name
-    for link in heading.select('a[href^="#"]'):
-        if not any(map(str.isalnum, link.text)) and (name := (link.attr("href") or "")[1:]):
-            return unquote(name)
-    places, element = heading.select("[id],a[name]")[:1], heading
+def _name(element: Element) -> str:
+    return element.attr("id") or element.attr("name") or ""
+
+
+def _permalink(heading: Element) -> str:
+    signs = (
+        a for a in heading.select('a[href^="#"]') if a.text.strip() in ("", "#", "¶", "§", "🔗")
+    )
+    return next((unquote((link.attr("href") or "")[1:]) for link in signs), "")
+
+
+def _targets(heading: Element) -> Iterator[Element]:
+    """What is in it, an empty element just before it, and the boxes that it opens."""
+    yield from heading.select(_TARGETS)
+    element = heading
     for _ in range(4):
         before = element.previous_sibling
         if type(before) is Text and not before.data.strip():
             before = before.previous_sibling
-        if type(before) is Element and not before.text.strip() and before.tag in ("a", "span"):
-            places.append(before)
+        if type(before) is Element and before.tag in ("a", "span") and not before.text.strip():
+            yield before
         elif before is not None:
-            break
+            return
         if type(parent := element.parent) is not Element or parent.tag in ("body", "main"):
-            break
-        places.append(element := parent)
-    return next(filter(None, (each.attr("id") or each.attr("name") for each in places)), "")
+            return
+        yield (element := parent)
 
 
 def _starts(page: Outline, kept: list[bool]) -> dict[int, tuple[Element, Section]]:

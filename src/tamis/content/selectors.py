@@ -25,7 +25,7 @@ class Selectors(NamedTuple):
 
         Both are matched on the page as it came. None means that no text is selected.
         """
-        if not (self.select or self.drop):
+        if not (self.select or self.drop) or _is_plain_text(tree):
             return None
         selected, dropped = (_outermost(tree, each) for each in self)
         had_text = any(each.text.strip() for each in selected)
@@ -39,6 +39,12 @@ class Selectors(NamedTuple):
             body.append(Element(tag, children=list(map(_copy, group))))
         tidy(body)
         return body if body.text.strip() or dropped else None
+
+
+def _is_plain_text(tree: turbohtml.Document) -> bool:
+    """An imported text is wrapped in a page, whose one element is none of the author's."""
+    pre = tree.select_one("body > pre:only-child")
+    return pre is not None and not pre.attrs and pre.select_one("*") is None
 
 
 def _outermost(tree: turbohtml.Document, selectors: tuple[str, ...]) -> list[Element]:

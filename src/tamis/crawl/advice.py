@@ -44,7 +44,9 @@ def advice_for(db: Database, focus: Focus, report: Report) -> list[str]:
     advice = []
     if report.stored and report.kept <= SMALL_SHARE * report.stored:
         for verdict, count in db.execute(_VERDICTS, (report.run, NAMED_CAUSES)):
-            advice.append(f"Not kept: {count:,} {verdict}. {_DROPPED.get(verdict, '')}".strip())
+            advice.append(
+                f"Pages not kept: {count:,} {verdict}. {_DROPPED.get(verdict, '')}".strip()
+            )
     is_small = (
         report.kept <= FEW_PAGES and db.one("SELECT total(kept) FROM site_tallies") <= FEW_PAGES
     )
@@ -53,7 +55,7 @@ def advice_for(db: Database, focus: Focus, report: Report) -> list[str]:
         skipped = [(why, count) for why, count in report.skipped.most_common() if why in cures]
         skipped.sort(key=lambda each: each[0] == Outcome.OUT_OF_SCOPE)  # Any page has such links.
         for why, count in skipped[: focus.max_depth != 0 or not report.kept]:
-            advice.append(f"Not followed: {count:,} {why}. {cures[why]}")
+            advice.append(f"Links not followed: {count:,} {why}. {cures[why]}")
     if focus.select and db.one(_SELECTED) == 0:
         advice.append("--select matches no text on any kept page, so each was read as usual.")
     return advice

@@ -61,9 +61,12 @@ class Datasheet:
 
 
 def _settings(focus: Focus) -> dict[str, object]:
-    """The text of an example file is its owner's, so only its name is handed on."""
+    """The text of an example file is its owner's, so only its name is handed on.
+
+    A pattern that was removed may name a person, so those are only counted.
+    """
     topics = [asdict(topic) | {"examples": list(topic.examples)} for topic in focus.topics]
-    return asdict(focus) | {"topics": topics}
+    return asdict(focus) | {"topics": topics, "removed": len(focus.removed)}
 
 
 def _runs(db: Database) -> list[dict[str, object]]:

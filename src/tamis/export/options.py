@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from tamis.errors import UsageError
-from tamis.option_values import Checked, line, option, selector, unchecked, whole
+from tamis.option_values import Checked, line, option, selector, whole
 from tamis.times import When
 
 CHUNK_SIZE = 2000
@@ -25,6 +26,12 @@ def field_parts(given: str) -> tuple[str, str, str | None]:
 def _field(value: Any) -> str:
     selector(field_parts(given := line(value))[1])
     return given
+
+
+def _when(value: Any) -> When:
+    if not isinstance(value, str | int | float | datetime):
+        raise TypeError("a datetime, a Unix time or text")
+    return value
 
 
 def _number(value: Any) -> float:
@@ -47,10 +54,10 @@ class Selection(Checked):
         (), "Only addresses that hold this; * is a wildcard.", "PATTERN", line, many=True
     )
     as_of: When | None = option(
-        None, "The pages as they were: a date, or an age like 7d.", "WHEN", unchecked
+        None, "The pages as they were: a date, or an age like 7d.", "WHEN", _when
     )
     since: When | None = option(
-        None, "Only pages that are new, changed or gone since then.", "WHEN", unchecked
+        None, "Only pages that are new, changed or gone since then.", "WHEN", _when
     )
     clean: bool = option(False, "Text, author and date from trafilatura. It is slower.", "", bool)
     markdown: bool = option(False, "Give the text as Markdown.", "", bool)

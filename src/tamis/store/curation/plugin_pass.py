@@ -1,5 +1,6 @@
 """Putting the stored pages to a plug-in that has not seen them."""
 
+import logging
 from dataclasses import replace
 
 from tamis.compression import texts_of
@@ -22,6 +23,8 @@ _UNSEEN = """
         AND p.id > ?
 """
 
+log = logging.getLogger("tamis")
+
 
 def remember_plugin(db: Database, focus: Focus, plugin: Plugin | None, may_change: bool) -> Focus:
     """Only the fact is saved. A collection may come from anyone, so it never names code to run."""
@@ -37,7 +40,9 @@ def remember_plugin(db: Database, focus: Focus, plugin: Plugin | None, may_chang
 def apply_plugin(db: Database, plugin: Plugin) -> None:
     """A page on which it failed gets another try."""
     bodies, given = BodyReader(db), (Flaw.DUPLICATE, Flaw.REJECTED, plugin.digest)
-    for rows in db.chunks(_UNSEEN, *given, size=PAGES_A_COMMIT):
+    for number, rows in enumerate(db.chunks(_UNSEEN, *given, size=PAGES_A_COMMIT)):
+        if not number:
+            log.info("Putting the stored pages to the plug-in, with no request.")
         vetoes = []
         for row in rows:
             body = bodies.read(row["url"], texts_of(row["texts"])[0], row["version"])
