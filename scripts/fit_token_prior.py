@@ -97,7 +97,7 @@ def main(lists: str, *files: str) -> None:
         labels, texts, langs = zip(*pages, strict=True)
         names, bags = sorted(set(labels)), list(map(Bag.unpack, packed_bags(texts, langs)))
         prior = Prior(list(map(Topic, names)), embeddings)
-        features = prior.token_features(texts, bags, langs)[1]
+        features = prior.token_features(embeddings.tokens.read(texts), bags, langs)[1]
         rows.append(np.stack(list(features.values()), -1).reshape(-1, len(features)))
         truths.append(np.equal.outer(labels, names).ravel())
     fitted = logistic(np.vstack(rows), np.concatenate(truths)).round(2).tolist()

@@ -198,6 +198,17 @@ def test_a_topic_can_exclude(method, collection, tmp_path):
     assert kept(collection, tmp_path / "some", texts, topic, method=method) == {"animal"}
 
 
+def test_a_topic_can_be_a_sentence(collection, tmp_path):
+    texts = {
+        "shade": "Towns plant trees and paint roofs white to keep streets cool in a heat wave."
+        " Urban planners prepare neighbourhoods for hotter summers and rising temperatures. ",
+        "pan": "Melt the butter on a low heat, add the onions and garlic, and season the soup. ",
+        "match": "The striker scored twice, and the league leaders won the match in the city. ",
+    }
+    texts = {name: text * 4 for name, text in texts.items()}
+    assert kept(collection, tmp_path / "pages", texts, "how cities adapt to heat") == {"shade"}
+
+
 @pytest.mark.parametrize("method", ["learned", "keywords"])
 def test_an_acronym_is_no_stop_word(method, collection, tmp_path):
     texts = {

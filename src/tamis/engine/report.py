@@ -25,7 +25,6 @@ class Report:
     `pending` is a lower bound when `more_pending` is true: the rest of the frontier is on disk.
     `blocked` says, for each site that turned the run away, what happened and what may cure it.
     `advice` says why a crawl kept little, and what to try. `manners` are those that are saved.
-    `advice` says why a crawl kept little, and what to try.
     `unjudged` counts the collection's pages that wait for a word model.
     """
 

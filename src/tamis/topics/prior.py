@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,7 +20,11 @@ from tamis.topics.description import (
 )
 from tamis.topics.embeddings import DEFAULT_MODEL, DIMENSIONS, MAP_FILE, Embeddings
 from tamis.topics.ready_made import ready_made
+from tamis.topics.sentences import Sentences
 from tamis.topics.topic import Topic
+
+if TYPE_CHECKING:
+    from tamis.topics.word_model.tokens import Reading
 
 CLOSE_WORD = 0.3
 # The table knows half the words of many a French page, and takes most of them for others.
@@ -78,12 +82,13 @@ class Prior:
             self.word_model += " by tokens"
         self._centres = np.array(centres, np.float32)
         self.centres = self._steering(self._centres)
-        self.rivals = _rivals(embeddings)
+        self.rivals, self._sentences = _rivals(embeddings), Sentences(self._subjects, embeddings)
         self._keywords: dict[str, KeywordTable] = {}
         self.lengths = np.linalg.norm(embeddings.vectors, axis=1)
         scale = np.maximum(self.lengths, 1e-9)[:, None]
         self.cosines = embeddings.vectors @ self.centres.T / scale
         self._closeness = np.maximum(embeddings.vectors @ self._centres.T / scale - CLOSE_WORD, 0)
+        self.keyword_weights = self._keywords_in("en").weights[:, : len(topics)]
         brevity = self._keywords_in("en").brevity
         self._bias = BIAS + BREVITY * brevity + BREADTH * np.sqrt(self._closeness.sum(0))
 
@@ -101,15 +106,19 @@ class Prior:
         needed = [READABLE_SHARE if x in (None, "en") else FOREIGN_READABLE_SHARE for x in langs]
         vectors = np.zeros((len(bags), DIMENSIONS), np.float32)
         closeness, bounds = np.zeros((len(bags), len(self._subjects))), [0, *accumulate(lengths)]
+        lost = np.zeros_like(closeness)
         for number in np.flatnonzero(read > needed * size).tolist():
             own = slice(bounds[number], bounds[number + 1])
-            vectors[number] = logs[own] @ self.embeddings.vectors.take(rows[own], 0)
+            words = self.embeddings.vectors.take(rows[own], 0)
+            vectors[number] = logs[own] @ words
+            if self._sentences:
+                lost[number] = self._sentences.penalty(words)
             closeness[number] = roots[own] @ self._closeness.take(rows[own], 0)
         closeness /= spread[:, None] + 20
         vectors, (density, plain) = unit(vectors), self._by_keywords(bags, langs)
         cosine, rival, residual = self._cosines(vectors, self._centres)
         odds = COSINE * cosine + RIVAL * rival + RESIDUAL_RIVAL * residual + self._bias
-        odds += CLOSENESS * np.sqrt(closeness) + DENSITY * density
+        odds += CLOSENESS * np.sqrt(closeness) + DENSITY * density - lost
         is_read = vectors.any(1, keepdims=True) & self._centres.any(1)
         return self._packed(vectors, np.where(is_read, odds, plain))
 
@@ -117,9 +126,12 @@ class Prior:
         self, texts: Sequence[str], bags: Sequence[Bag], langs: Sequence[str | None]
     ) -> list[bytes]:
         """The same for pages that the table cannot read, once the embeddings have their tokens."""
-        vectors, features, plain = self.token_features(texts, bags, langs)
-        calibration = _calibration()
+        assert self.embeddings.tokens
+        readings, calibration = self.embeddings.tokens.read(texts), _calibration()
+        vectors, features, plain = self.token_features(readings, bags, langs)
         odds = sum(calibration["weights"][name] * values for name, values in features.items())
+        if self._sentences:
+            odds -= np.array([self._sentences.penalty(reading.tokens) for reading in readings])
         if self.embeddings.name == DEFAULT_MODEL:  # In other languages it is often at a loss.
             is_hard = np.array([lang not in calibration["languages"] for lang in langs])
             odds = np.where(is_hard[:, None], np.maximum(odds, plain), odds)
@@ -127,11 +139,10 @@ class Prior:
         return self._packed(vectors, np.where(is_read, odds, plain))
 
     def token_features(
-        self, texts: Sequence[str], bags: Sequence[Bag], langs: Sequence[str | None]
+        self, readings: Sequence["Reading"], bags: Sequence[Bag], langs: Sequence[str | None]
     ) -> tuple[Floats, dict[str, Floats], Floats]:
         """The pages' vectors, the parts of their odds, and their odds by keywords alone."""
-        assert self.embeddings.tokens
-        readings, topics = self.embeddings.tokens.read(texts), self._for_tokens
+        topics = self._for_tokens
         vectors = np.array([reading.vector for reading in readings])
         synonyms = [
             weights
