@@ -70,6 +70,19 @@ def test_a_site_can_renew_its_cookie(serve, collection, jar):
     assert [a.headers["cookie"] for a in web.asked] == ["session=SECRET", "session=NEW"]
 
 
+def test_a_login_that_is_renewed_stays_with_one_worker(serve, collection, jar):
+    def member(asked):
+        if asked.path == "/":
+            home = page("Home", *(f"/{n}" for n in range(150)))
+            return Reply(home, headers={"Set-Cookie": "session=NEW; Domain=a.test; Path=/"})
+        return page(asked.path, text=prose(asked.path, 2000))
+
+    web = serve({"*": member})
+    report = collection.crawl(HOME, cookies=jar, workers=2, per_site=32, **web.quickly)
+    assert {asked.headers["cookie"] for asked in web.asked[1:]} == {"session=NEW"}
+    assert max(worker["pages"] for worker in report.workers) == 151
+
+
 def test_a_login_never_goes_in_clear_to_a_seed_with_no_scheme(serve, collection, jar):
     web = serve({"*": linking()})
     jar.write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tSECRET")

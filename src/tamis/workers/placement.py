@@ -94,7 +94,10 @@ class WorkerStats:
 
 @dataclass(slots=True)
 class Assignment:
-    """Where a site is, and what is known of it. It must `stay` for that many more tasks."""
+    """Where a site is, and what is known of it. It must `stay` for that many more tasks.
+
+    One that `is_signed_in` never moves, since only its worker has the cookies that it has renewed.
+    """
 
     stats: WorkerStats | None = None
     latencies: dict[WorkerStats, float] = field(default_factory=dict)
@@ -102,6 +105,7 @@ class Assignment:
     promise: float = 0.5
     has_cookie: bool = False
     stay: int = 0
+    is_signed_in: bool = False
 
 
 def observe(stats: WorkerStats, assignment: Assignment, result: Result) -> None:
@@ -153,6 +157,8 @@ class Placement:
         self, assignment: Assignment, current: WorkerStats, rival: WorkerStats
     ) -> WorkerStats:
         """Most sites set cookies, so cookies make a move rare and costly, but do not forbid it."""
+        if assignment.is_signed_in:
+            return current
         if assignment.stay:
             assignment.stay -= 1
             return current

@@ -66,6 +66,8 @@ class WorkerPool:
 
     def submit(self, task: Task, assignment: Assignment, alone: bool = False) -> None:
         """Queue a task. It leaves with the next `collect`."""
+        if task.request and task.request.cookies:
+            assignment.is_signed_in = True
         if alone:
             worker = self._isolated = self._isolated_worker()
         else:
