@@ -8,7 +8,7 @@ from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
-from tamis.content.sections import Section, sections_of
+from tamis.content.sections import LONGEST_HEADING, Section, sections_of
 from tamis.export.options import CHUNK_SIZE, ChunkSelection
 from tamis.export.records import with_bodies
 from tamis.store.database import Database
@@ -66,7 +66,8 @@ def _of_page(
     for section, following in zip(sections, [*sections[1:], None], strict=True):
         if section.level:
             path = [*(above for above in path if above.level < section.level), section]
-            if "\n" not in section.text and following and following.level > section.level:
+            is_bare = "\n" not in section.text and len(section.text) < LONGEST_HEADING
+            if is_bare and following and following.level > section.level:
                 continue  # A bare heading is in the path of those under it.
         headings = [above.heading for above in path]
         anchor = next((above.anchor for above in reversed(path) if above.anchor), "")
