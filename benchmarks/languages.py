@@ -1,13 +1,12 @@
-"""The harvest rate on a web that is not in English, with default options and a topic's name alone.
+"""The harvest rate on a web that is not in English, from a topic's name alone.
 
 The web is the Debian Administrator's Handbook, by Raphaël Hertzog, Roland Mas and its translators,
 from Debian's package `debian-handbook`, or from the folder in DEBIAN_HANDBOOK. Each language is
-crawled from its contents page. A topic's pages are those of one chapter, and the budget is their
-number and two more. Every address is a number, so that only the anchors tell where a link leads.
-Passages that nobody has translated are left out.
+crawled from its contents page, with `--scope host`. A topic's pages are those of one chapter, and
+the budget is their number and two more. Every address is a number, so that only the anchors tell
+where a link leads. Passages that nobody has translated are left out.
 """
 
-import json
 import os
 import re
 import threading
@@ -17,18 +16,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import mean
 
-from benchmarks import timing
 from benchmarks.tables import Table
+from tamis import Collection
+from tamis.topics.embeddings import load_embeddings
 
 HANDBOOK = Path(os.environ.get("DEBIAN_HANDBOOK", "/usr/share/doc/debian-handbook/html"))
 CHAPTERS = ("security", "installation", "apt", "network-infrastructure", "workstation")
 NAMES = {
     "en-US": "security|installation|package updates|networks|desktop applications",
     "fr-FR": "sécurité|installation|mises à jour des paquets|réseaux|applications de bureau",
-    "de-DE": "Sicherheit|Installation|Paketaktualisierungen|Netzwerke|Desktop-Anwendungen",
     "ru-RU": "безопасность|установка|обновление пакетов|сети|настольные приложения",
     "ar-MA": "الأمن|التثبيت|تحديث الحزم|الشبكات|تطبيقات سطح المكتب",
-    "ja-JP": "セキュリティ|インストール|パッケージの更新|ネットワーク|デスクトップアプリケーション",
     "zh-CN": "安全|安装|软件包更新|网络|桌面应用程序",
 }
 SPARE_REQUESTS = 2
@@ -38,28 +36,27 @@ _PARAGRAPH = re.compile(r'(?s)<div\s+class="para">.*?</div>')
 
 
 def run(_pages: int, scratch: Path) -> None:
-    note = (
-        "Mean over five chapters: the share of a chapter that is fetched, and F1 of what is kept."
-    )
-    columns = ("No topic", "Named in its language", "F1", "Named in English", "F1")
-    with Table("Harvest in other languages", note, "Language", *columns) as table:
-        if not HANDBOOK.is_dir():
-            table.add("Not measured: install the package `debian-handbook`")
+    note = "Means over five chapters: the share of one that is fetched, and F1 of the pages kept."
+    columns = ("Named in its language", "F1", "Named in English", "F1")
+    with Table("Harvest in other languages", note, "Pages", *columns) as table:
+        if not (HANDBOOK.is_dir() and load_embeddings(None).load_tokens()):
+            table.add("Not measured: it needs `debian-handbook`, and both word models in the cache")
             return
+        table.case("Breadth-first", _cells, "en-US", [[None] * len(CHAPTERS)], scratch / "plain")
         for lang in NAMES:
-            table.case(lang, _cells, lang, scratch / lang)
+            namings = [NAMES[named].split("|") for named in dict.fromkeys([lang, "en-US"])]
+            table.case(lang, _cells, lang, namings, scratch / lang)
 
 
-def _cells(lang: str, scratch: Path) -> list[str]:
+def _cells(lang: str, namings: list[list[str | None]], scratch: Path) -> list[str]:
     pages, chapters = _book(lang)
     cells = []
-    for named in (None, lang, "en-US"):
-        names = NAMES[named].split("|") if named else [None] * len(CHAPTERS)
+    for names in namings:
         results = [
             _crawl(pages, chapter, name, scratch / f"{len(cells)}-{number}")
             for number, (chapter, name) in enumerate(zip(chapters, names, strict=True))
         ]
-        cells += [f"{mean(each):.2f}" for each in zip(*results, strict=True)][: 2 if named else 1]
+        cells += [f"{mean(each):.2f}" for each in zip(*results, strict=True)]
     return cells
 
 
@@ -85,11 +82,11 @@ def _book(lang: str) -> tuple[dict[str, str], list[set[str]]]:
 def _crawl(
     pages: dict[str, str], chapter: set[str], topic: str | None, folder: Path
 ) -> tuple[float, float]:
+    collection, budget = Collection(folder), len(chapter) + SPARE_REQUESTS
     with _serving(pages) as (root, asked):
-        options = {"topic": [topic] if topic else [], "scope": "host", "delay": 0, "dir": folder}
-        timing.tamis("crawl", f"{root}/", max_pages=len(chapter) + SPARE_REQUESTS, **options)
-    rows = map(json.loads, timing.tamis("export", dir=folder, json=True).output.splitlines())
-    kept, met = {row["url"].removeprefix(root) for row in rows}, chapter.intersection(asked)
+        collection.crawl(f"{root}/", topic=topic or (), scope="host", delay=0, max_pages=budget)
+    kept = {page.url.removeprefix(root) for page in collection.pages()}
+    met = chapter.intersection(asked)
     return len(met) / len(chapter), 2 * len(kept & met) / max(len(kept) + len(met), 1)
 
 

@@ -13,7 +13,7 @@ from tamis.arrays import unit
 from tamis.topics.embeddings import MAP_FILE, MULTILINGUAL_MODEL, load_embeddings
 from tamis.topics.word_model.download import model_folder
 from tamis.topics.word_model.encoder import encoder_in
-from tamis.topics.word_model.tokens import COMMON_TOKENS
+from tamis.topics.word_model.tokens import COMMON_TOKENS, scale_of
 
 RIDGE = 3
 
@@ -31,6 +31,7 @@ def main() -> None:
     # Function words and pieces of words say nothing, so their mean is the origin.
     common = np.setdiff1d(np.arange(COMMON_TOKENS), multilingual.special)
     centre = multilingual.of_tokens(common).mean(0)
+    weights *= scale_of(multilingual, centre, weights @ table.axes)
     np.savez_compressed(MAP_FILE, map=weights.astype(np.float16), centre=centre)
     cosines = (unit(source @ weights @ table.axes) * (target @ table.axes)).sum(1)
     print(f"{len(words):,} words, with a mean cosine of {cosines.mean():.2f} after the map")

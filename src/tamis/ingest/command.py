@@ -1,5 +1,6 @@
 """`tamis import`: pages from files into a collection, stored as a crawl would store them."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -27,10 +28,13 @@ from tamis.store.labels import labeller_for
 from tamis.store.pages import Copy, Origin
 from tamis.store.refocus import refocus
 from tamis.text.patterns import compile_patterns, matches
+from tamis.topics.foreign_pages import UNJUDGED
 from tamis.workers.launch import Launcher, launcher_for
 
 # A WARC file rounds its dates, so a capture must be this much later to be a newer one.
 SAME_MOMENT_SECONDS = 0.001
+
+log = logging.getLogger("tamis")
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ def import_paths(folder: Path, options: ImportOptions) -> Imported:
         report = _Import(db, tally, plugin).take(read_items(paths, leave_out=folder), launcher)
     tally.conclude(paths)
     known = report.outcomes[Outcome.UNCHANGED] - tally.skipped[Outcome.UNCHANGED]
+    if report.unjudged:
+        log.warning(UNJUDGED, f"{report.unjudged:,}")
     return Imported(report.run, report.stored, report.kept, known, dict(tally.skipped))
 
 

@@ -17,7 +17,6 @@ from tamis.inputs.batch_job import EachItem, Tally, results, rough_count
 from tamis.inputs.documents import read_items, require
 from tamis.inputs.topic_files import topics_of
 from tamis.labels.judges import (
-    UNJUDGED,
     Categorized,
     KeywordJudge,
     Weighed,
@@ -32,7 +31,7 @@ from tamis.store.focus import Focus
 from tamis.store.labels import FULL_SAMPLE
 from tamis.text.terms import Bag
 from tamis.topics.embeddings import load_embeddings
-from tamis.topics.foreign_pages import Sampled, completed, foreign_share, needs_tokens
+from tamis.topics.foreign_pages import UNJUDGED, Sampled, completed, foreign_share, needs_tokens
 from tamis.topics.learner import learn
 from tamis.topics.model import NONE, Reasons, TopicModel
 from tamis.topics.prior import Evidence, Prior

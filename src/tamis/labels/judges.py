@@ -15,7 +15,6 @@ from tamis.topics.prior import Prior
 from tamis.topics.topic import Topic
 
 DECIDING_TERMS = 5
-UNJUDGED = "Not judged by meaning, for want of a word model: %s of the pages."
 
 
 @dataclass(frozen=True)

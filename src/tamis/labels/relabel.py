@@ -10,7 +10,7 @@ import orjson
 
 from tamis.compression import texts_of
 from tamis.inputs.batch_job import Tally, mapped
-from tamis.labels.judges import UNJUDGED, Categorized, KeywordJudge, deciding_words
+from tamis.labels.judges import Categorized, KeywordJudge, deciding_words
 from tamis.labels.spool import Spool
 from tamis.net.urls import key_of
 from tamis.options import CategorizeOptions
@@ -22,6 +22,7 @@ from tamis.store.labels import labeller_for, make_label, save_labels, taught_top
 from tamis.store.method import KEYWORDS, Method
 from tamis.store.refocus import refocus
 from tamis.text.terms import Bag, sample
+from tamis.topics.foreign_pages import UNJUDGED
 from tamis.topics.model import NONE, Reasons
 from tamis.topics.topic import Topic
 from tamis.workers.launch import launcher_for

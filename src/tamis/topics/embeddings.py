@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_MODEL = "none"
-TOKEN_LENGTH = 0.5  # That of a typical vector out of the map, which other models are scaled to.
 MAP_FILE = Path(__file__).parent / "word_model" / "multilingual.npz"
 
 _ARRAYS = ("terms", "vectors", "centre", "axes")
@@ -117,19 +116,17 @@ class Embeddings:
         return self.tokens.encode(texts)
 
     def _make_tokens(self, find_folder: FolderFinder, download: bool) -> "Tokens":
-        from tamis.topics.word_model.tokens import Tokens
+        from tamis.topics.word_model.tokens import Tokens, scale_of
 
         if self.name == DEFAULT_MODEL:
             encoder = _encoder(find_folder(MULTILINGUAL_MODEL, download))
             with np.load(MAP_FILE) as saved:
                 centre, axes = saved["centre"], saved["map"].astype(np.float32) @ self.axes
         else:
-            encoder, centre, axes = _encoder(self.folder), self.centre, self.axes
-        sample = np.arange(0, encoder.size, encoder.size // 32 + 1)
-        lengths = np.linalg.norm((encoder.of_tokens(sample) - centre) @ axes, axis=1)
-        axes = (axes * TOKEN_LENGTH / max(np.median(lengths), 1e-9)).astype(np.float32)
-        identity = key_of(f"{_table_name(self.name)} {self.axes[0].round(3)}")
-        return Tokens(encoder, centre, axes, f"tokens-1-{identity:x}.npz")
+            encoder, centre = _encoder(self.folder), self.centre
+            axes = self.axes * scale_of(encoder, centre, self.axes)
+        identity = key_of(f"{_table_name(self.name)} {axes[0, :4].round(2)}")
+        return Tokens(encoder, centre, axes.astype(np.float32), f"tokens-1-{identity:x}.npz")
 
 
 NOTHING = Embeddings(

@@ -11,6 +11,7 @@ from tamis.topics.prior import Prior
 # A few strays in an English crawl are not worth a large download.
 FEWEST_CALLING, CALLING_SHARE = 5, 0.05
 NO_VECTOR = bytes(8)
+UNJUDGED = "%s of the pages could not be judged by meaning, for want of a word model."
 
 
 class Sampled(NamedTuple):

@@ -21,6 +21,14 @@ COMMON_TOKENS = 600
 CENTRE_WEIGHT = 5
 WEIGHTLESS_TOKENS, HEAVIEST = 60, 7
 TOKENS_A_STEP = 256
+TYPICAL_LENGTH = 0.5
+
+
+def scale_of(encoder: Encoder, centre: Floats, axes: Floats) -> float:
+    """The factor that gives any model's tokens the length that their weights are made for."""
+    sample = np.arange(0, encoder.size, encoder.size // 32 + 1)
+    lengths = np.linalg.norm((encoder.of_tokens(sample) - centre) @ axes, axis=1)
+    return TYPICAL_LENGTH / max(float(np.median(lengths)), 1e-9)
 
 
 class Reading(NamedTuple):
@@ -36,7 +44,7 @@ class Tokens:
 
     def __init__(self, encoder: Encoder, centre: Floats, axes: Floats, file: str) -> None:
         self._encoder, self._centre, self._axes, self._file = encoder, centre, axes, file
-        self._vectors = np.zeros((encoder.size, axes.shape[1]), np.float32)
+        self._vectors = np.zeros((encoder.size, axes.shape[1]), np.float16)
         self._is_known, self._unsaved = np.zeros(encoder.size, bool), 0
         # By Zipf's law, a token's place in the vocabulary tells how rare it is.
         rarity = np.log(np.arange(1, encoder.size + 1, dtype=np.float32) / WEIGHTLESS_TOKENS)
@@ -59,7 +67,7 @@ class Tokens:
         readings = []
         for found in self._ids(texts):
             ids, counts = np.unique(found, return_counts=True)
-            vectors, common = self._vectors[ids], ids.searchsorted(COMMON_TOKENS)
+            vectors, common = self._vectors[ids].astype(np.float32), ids.searchsorted(COMMON_TOKENS)
             vectors -= vectors[:common].sum(0) / (common + CENTRE_WEIGHT)
             squares = np.einsum("td,td->t", vectors, vectors)
             weights = squares * self._rarity[ids] * (1 + np.log(counts, dtype=np.float32))
@@ -72,7 +80,7 @@ class Tokens:
         """A quick unit vector for each of many short texts, such as anchors."""
         found = self._ids(texts)
         ids, owner = np.concatenate(found), np.arange(len(found)).repeat(list(map(len, found)))
-        vectors = self._vectors[ids]
+        vectors = self._vectors[ids].astype(np.float32)
         vectors *= (np.einsum("td,td->t", vectors, vectors) * self._rarity[ids])[:, None]
         return unit(sums(vectors, owner, len(texts)))
 
@@ -86,7 +94,7 @@ class Tokens:
                 watcher()(f"learning {len(new):,} new words, once", start, len(new))
             ids = new[start : start + TOKENS_A_STEP]
             vectors = (self._encoder.of_tokens(ids) - self._centre) @ self._axes
-            self._vectors[ids], self._is_known[ids] = vectors.astype(np.float16), True
+            self._vectors[ids], self._is_known[ids] = vectors, True
         self._unsaved += len(new)
         if self._unsaved >= TOKENS_A_STEP:
             self._save()
@@ -99,4 +107,4 @@ class Tokens:
             atomically(writable_cache() / self._file) as scratch,
             scratch.open("wb") as file,
         ):
-            np.savez(file, ids=ids, vectors=self._vectors[ids].astype(np.float16))
+            np.savez(file, ids=ids, vectors=self._vectors[ids])
