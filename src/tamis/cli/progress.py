@@ -7,15 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tamis.cli.output import amount, counted, say
+from tamis.engine.report import STRETCH, Report, has_run_dry
 from tamis.option_values import flag
 from tamis.outcomes import Outcome
 from tamis.topics.word_model.progress import watching
-
-if TYPE_CHECKING:
-    from tamis.engine.report import Report
 
 PLAIN_SECONDS = 5.0
 NAMED_SITES = 5
@@ -57,10 +54,10 @@ def live_line() -> Iterator[Callable[[str, int, int | None], None]]:
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[["Report"], None]]:
+def showing_progress() -> Iterator[Callable[[Report], None]]:
     with live_line() as update:
 
-        def show(report: "Report") -> None:
+        def show(report: Report) -> None:
             left = report.budget - report.requests
             left = left if report.more_pending else min(left, report.pending)
             rate = report.pages_per_second
@@ -103,7 +100,21 @@ def command_for(folder: Path, words: str) -> str:
     )
 
 
-def summarize(report: "Report", folder: Path) -> None:
+def prospects(on_topic_left: int | None, is_partial: bool, is_dry: bool) -> Iterator[str]:
+    """The estimate is rough, so it has two significant figures."""
+    if on_topic_left is not None:
+        about = f"About {int(float(f'{on_topic_left:.2g}')):,}" if on_topic_left else "Hardly any"
+        among = "the best queued addresses" if is_partial else "the queued addresses"
+        yield (
+            f"{about} of {among} may be on topic"
+            + ", and those may lead to more." * bool(on_topic_left)
+            + "." * (not on_topic_left)
+        )
+    if is_dry:
+        yield f"The last {STRETCH} requests found next to nothing. Stop here, or give new seeds."
+
+
+def summarize(report: Report, folder: Path) -> None:
     say(
         f"Stopped because {report.stopped}: {counted(report.requests, 'request')} and"
         f" {amount(report.bytes)} in {report.seconds:,.1f} s."
@@ -145,5 +156,8 @@ def summarize(report: "Report", folder: Path) -> None:
     if report.pending or report.more_pending:
         queued = f"{'over ' * report.more_pending}{counted(report.pending, 'address')}"
         say(f"Queued: {queued}. To go on: {command_for(folder, 'crawl')}")
+        is_dry = has_run_dry(report.stretch_requests, report.stretch_kept)
+        for line in prospects(report.on_topic_left, report.more_pending, is_dry):
+            say(f"  {line}")
     if report.kept or not (report.advice or report.blocked):
         say(f"Next: {command_for(folder, 'search WORDS')}, or {command_for(folder, 'serve')}")

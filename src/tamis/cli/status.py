@@ -1,7 +1,7 @@
 """`tamis status` for people."""
 
 from tamis.cli.output import amount, counted, show, table
-from tamis.cli.progress import counts
+from tamis.cli.progress import counts, prospects
 from tamis.engine.report import Stop
 from tamis.reports.status import RunSummary, Status
 
@@ -27,6 +27,9 @@ def show_status(status: Status) -> None:
         f" {counted(status.done, 'address')} done, {pending} pending."
     )
     show(f"Harvest rate {status.harvest_rate:.0%}." + _freshness(status))
+    if status.pending:
+        for line in prospects(status.on_topic_left, status.more_pending, status.has_run_dry):
+            show(line)
     top_sites = {_readable(site): count for site, count in list(status.sites.items())[:5]}
     sections = {
         "Outcomes": status.outcomes,

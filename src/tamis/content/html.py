@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from html import escape
+from zlib import crc32
 
 import turbohtml.detect  # Registers the whatwg-* codecs.
 from turbohtml import Element, Text
@@ -31,6 +32,7 @@ FORWARDING_SECONDS = 10
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _FORMATTING = re.compile(rb"(<(/?)([bisu]|big|code|em|font|small|strike|strong|tt)(?:\s[^<>]*)?>)")
+_HOLDERS = "ul, ol, dl, menu, table, p, nav, section, div, body"
 _FEEDS = ("application/rss+xml", "application/atom+xml")
 _UNICODE = ("utf-8", "utf-16le", "utf-16be", "replacement")
 
@@ -219,6 +221,19 @@ def _read_anchors(
     new = links.add_all(hrefs, texts)
     if contexts is not None:
         contexts += [_context(anchors[number]) for number in new]
+        links.set_blocks(_blocks([anchors[number] for number in new]))
+
+
+def _blocks(anchors: list[Element]) -> list[int]:
+    """See `Links.blocks`."""
+    known: dict[Element | None, int] = {None: 0}
+    holders = [anchor.closest(_HOLDERS) for anchor in anchors]
+    for holder in holders:
+        if holder is not None and holder not in known:
+            pair = (each for each in (holder, holder.parent) if isinstance(each, Element))
+            markup = " ".join(f"{each.tag}.{each.attr('class')}" for each in pair)
+            known[holder] = crc32(markup.encode(errors="replace")) & ~0xFFFF | len(known)
+    return [known[holder] for holder in holders]
 
 
 def _context(anchor: Element) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 import can_ada
 import numpy as np
 
+from tamis.arrays import Ints
 from tamis.compression import compress, decompress
 from tamis.net.urls import key_of, resolve, site_of
 
@@ -32,7 +33,10 @@ class Role(IntEnum):
 
 
 class Links:
-    """A count, then each link's key, site key and role, then the addresses and anchors, zipped."""
+    """A count, then each link's key, site key and role, then the addresses and anchors, zipped.
+
+    A last line may follow the anchors, with the links' `blocks` in hexadecimal.
+    """
 
     def __init__(self, blob: bytes) -> None:
         self.blob = blob
@@ -53,6 +57,16 @@ class Links:
     @cached_property
     def anchors(self) -> list[str]:
         return self._lines[len(self) : 2 * len(self)]
+
+    @cached_property
+    def blocks(self) -> Ints:
+        """The list, table or paragraph that holds each link, or 0 if that was not read.
+
+        The low 16 bits number the page's blocks. The high ones are a hash of the block's markup,
+        which it shares with its like on the site's other pages.
+        """
+        known = bytes.fromhex("".join(self._lines[2 * len(self) :]))
+        return np.frombuffer(known.ljust(4 * len(self), b"\0"), "<u4")
 
     @classmethod
     def of(cls, urls: Iterable[str], role: Role = Role.ANCHOR) -> "Links":
@@ -83,6 +97,7 @@ class LinkCollector:
         self._places: dict[str, int] = {}
         self._records: list[bytes] = []
         self._anchors: list[str] = []
+        self._blocks: list[int] = []
         self._base_length = len(base)
         self._room = ADDRESS_CHARACTERS * max(1, most // MOST_LINKS)
         self.dropped = 0
@@ -123,11 +138,16 @@ class LinkCollector:
                 new.append(number)
         return new
 
+    def set_blocks(self, blocks: list[int]) -> None:
+        """Name the blocks of the links that were taken last."""
+        self._blocks = [0] * (len(self) - len(blocks)) + blocks
+
     def resolve(self, href: str) -> str | None:
         return resolve(self._base, href, self._encoding)
 
     def pack(self) -> bytes:
-        return _pack(self._records, self._places, self._anchors)
+        tail = [np.array(self._blocks, "<u4").tobytes().hex()] if self._blocks else []
+        return _pack(self._records, self._places, self._anchors + tail)
 
     def _target(self, href: str) -> tuple[str, bytes] | None:
         name = self._origin + href if href[:1] == "/" and href[1:2].isalnum() else href

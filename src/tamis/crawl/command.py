@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from tamis.crawl import search_apis
 from tamis.crawl.advice import advice_for
 from tamis.crawl.search_engine import SearchEngine
 from tamis.crawl.settings import wishes_of
@@ -23,7 +24,7 @@ from tamis.frontier.scorer import LinkScorer
 from tamis.frontier.topic_scorer import TopicScorer
 from tamis.ingest.curate import curate
 from tamis.inputs.seeds import Seed, parse_seed, read_seeds
-from tamis.net.urls import site_of
+from tamis.net.urls import host_of, site_of
 from tamis.options import CrawlOptions, listed
 from tamis.store import database
 from tamis.store.curation.plugin_pass import remember_plugin
@@ -53,15 +54,17 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
         focus = remember_secrets(db, replace(focus, scope=focus.reach), options)
         focus = remember_plugin(db, focus, options.hooks, options.change)
         origins = header_origins(db, options, [seed.url for seed in seeds])
-        _plant(db, focus, seeds, bool(engine), options.trust_seeds)
-        has_new_sites = bool(engine) or not _territory(db, focus) <= earlier
+        engines = [engine] if engine else []
+        if not _plant(db, focus, seeds, options.trust_seeds) and not (engine and focus.topics):
+            engines = _wikipedias(db, focus, bool(wishes.get("topics")))
+        has_new_sites = bool(engines) or not _territory(db, focus) <= earlier
         focus = remember_manners(db, focus, options, has_new_sites)
         seed_logins(db, options)  # A wrong file is named before any work.
         curate(db, focus, options.hooks, options.change)
         run = Run(db, focus, options, origins, "crawl", options.max_pages)
         scorer = scorer_for(run)
         scheduler = Scheduler(run, scorer)
-        searches = [SearchEngine(engine, run, scheduler, scorer)] if engine else []
+        searches = [SearchEngine(url, run, scheduler, scorer) for url in engines]
         with interruptible(options.stop):
             run.carry_out(scheduler, launcher, forms_in, searches)
         run.report.advice = advice_for(db, focus, run.report)
@@ -79,8 +82,9 @@ def _territory(db: Database, focus: Focus) -> set[str]:
     return {*map(site_of, seed_urls(db)), *["*"] * (focus.reach == "web")}
 
 
-def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool, given: bool) -> None:
-    """A topic's example pages are seeds too. A seed that is given again has another try."""
+def _plant(db: Database, focus: Focus, seeds: list[Seed], given: bool) -> int:
+    """Gives how many seeds the collection has. A topic's example pages are seeds too, and a seed
+    that is given again has another try."""
     examples = [url for topic in focus.topics for url, text in topic.examples.items() if not text]
     before = db.one("SELECT count(*) FROM seeds")
     scope = Scope(focus)
@@ -90,10 +94,26 @@ def _plant(db: Database, focus: Focus, seeds: list[Seed], has_engine: bool, give
     add_seeds(db, [Seed(url) for url in examples if not scope.ban(url)])
     if before:
         retry_seeds(db, [seed.url for seed in seeds])
-    if not (count := db.one("SELECT count(*) FROM seeds")) and not (has_engine and focus.topics):
-        raise UsageError("Give an address to start from, or a topic and a --search-engine.")
+    count: int = db.one("SELECT count(*) FROM seeds")
     if count > before and focus.reach != "web":
         reopen_backlog(db)
+    return count
+
+
+def _wikipedias(db: Database, focus: Focus, names_topics: bool) -> list[str]:
+    """The topics of a collection of imported files are sent out only if this command names them."""
+    if not focus.topics or (db.one("SELECT 1 FROM versions") and not names_topics):
+        raise UsageError("Give an address to start from, or a --topic to search for.")
+    if not focus.contact:
+        raise UsageError(
+            "Give an address to start from, or a --contact: with no address, Tamis asks Wikipedia"
+            " about your topics, and Wikipedia wants to know how to reach you."
+        )
+    urls = [search_apis.WIKIPEDIA.format(lang=lang) for lang in focus.langs or ["en"]]
+    log.info(
+        "Asking %s for articles on %s.", " and ".join(map(host_of, urls)), ", ".join(focus.names)
+    )
+    return urls
 
 
 def scorer_for(run: Run, hunt: bool = True) -> LinkScorer:

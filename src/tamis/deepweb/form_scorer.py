@@ -207,7 +207,12 @@ class FormScorer(LinkScorer):
         locator = np.frombuffer(self._locator.save(), np.uint8)
         keys = np.array(list(self._sites), np.int64)
         return save_arrays(
-            {"keys": keys, "sites": numbers, "trails": self._trails.record, "locator": locator}
+            {
+                "keys": keys,
+                "sites": numbers,
+                "trails": self._trails.records.table,
+                "locator": locator,
+            }
         )
 
     def load(self, saved: bytes) -> None:
@@ -217,7 +222,7 @@ class FormScorer(LinkScorer):
             for key, row in zip(arrays["keys"].tolist(), arrays["sites"].tolist(), strict=True)
         }
         self._cited_late = set(filter(self._is_deep, self._sites))
-        self._trails.record = arrays["trails"]
+        self._trails.records.table = arrays["trails"]
         self._locator.load(arrays["locator"].tobytes())
 
     def _record_of(self, key: int) -> SiteRecord:

@@ -6,6 +6,8 @@ from enum import StrEnum
 from typing import Any
 
 MOST_BLOCKED_SITES = 100
+STRETCH = 50  # The last requests, by which a crawl is judged to have run dry.
+DRY_SHARE = 0.04
 
 
 class Stop(StrEnum):
@@ -18,6 +20,10 @@ class Stop(StrEnum):
     DISK = "the disk is nearly full"
 
 
+def has_run_dry(stretch_requests: int, stretch_kept: int) -> bool:
+    return stretch_requests >= STRETCH and stretch_kept <= DRY_SHARE * stretch_requests
+
+
 @dataclass
 class Report:
     """`outcomes` counts the addresses dealt with, and `skipped` the links that were not followed.
@@ -26,6 +32,8 @@ class Report:
     `blocked` says, for each site that turned the run away, what happened and what may cure it.
     `advice` says why a crawl kept little, and what to try. `manners` are those that are saved.
     `unjudged` counts the collection's pages that wait for a word model.
+    `on_topic_left` estimates how many of the pending links lead to a topic. It rests on the last
+    `stretch_requests`, of which `stretch_kept` gave a kept page.
     """
 
     run: int
@@ -37,6 +45,9 @@ class Report:
     kept: int = 0
     pending: int = 0
     more_pending: bool = False
+    on_topic_left: int | None = None
+    stretch_requests: int = 0
+    stretch_kept: int = 0
     needs_script: int = 0
     unjudged: int = 0
     seconds: float = 0.0

@@ -48,6 +48,7 @@ def source_of(row: Row, focus: Focus) -> Source:
     scores = orjson.loads(row["scores"])
     chances = np.array([min(scores.get(name, 0), 1) for name in focus.names], np.float32)
     source = Source(Links(row["links"]), row["id"], key_of(row["site"]), row["depth"])
+    source.url = row["url"]
     source.chances, source.is_barren = chances if scores and focus.topics else None, row["barren"]
     source.followed = followable(source.links, focus, bool(row["in_language"]) or not row["depth"])
     return source

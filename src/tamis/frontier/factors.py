@@ -24,28 +24,26 @@ class Factor(IntEnum):
     SITE_SHARE = 13
     PROMISE = 14
     TUNNEL = 15
+    FOLDER = 16
+    SHAPE = 17
+    BEST_TOKEN = 18
+    ANCHOR_TOKENS = 19
+    SIBLINGS = 20
+    BLOCK = 21
+    MARKUP = 22
+    HUB = 23
+    UNTRIED = 24
+    MENU = 25
+    BEST_PARENT = 26
+    SIGNPOST = 27
+    BELOW_PARENT = 28
+    FOLDER_NAME = 29
+    ABOVE_PARENT = 30
+    NEAR_WORD = 31
+    WORST_TOKEN = 32
+    TOPIC_NAME = 33
 
 
-# Logistic weights, fitted on crawls for 16 subjects of the 2007 Wikipedia Selection for Schools.
-# Those from the site's record on are set by judgement, since that web has no sites to fit them on.
-WEIGHTS = {
-    Factor.ANCHOR: 8.0,
-    Factor.RIVAL: -4.8,
-    Factor.PAID_OFF: 2.5,
-    Factor.SEED_TITLES: 4.0,
-    Factor.ON_TOPIC_PAGES: 1.0,
-    Factor.OFF_TOPIC_PAGES: -4.4,
-    Factor.WORDS: 6.0,
-    Factor.KEYWORD: 0.8,
-    Factor.CONTEXT: 2.0,
-    Factor.AUTHORITY: 0.32,
-    Factor.OFF_TOPIC_PARENTS: -0.35,
-    Factor.UNREAD_ANCHOR: 1.4,
-    Factor.SITE_RECORD: 1.5,
-    Factor.SITE_SHARE: -0.5,
-    Factor.PROMISE: 0.15,
-    Factor.TUNNEL: -0.25,
-}
 WORDING = {
     Factor.ANCHOR: "anchor near the topic",
     Factor.RIVAL: "anchor near another subject",
@@ -63,6 +61,24 @@ WORDING = {
     Factor.SITE_SHARE: "site's share of the crawl",
     Factor.PROMISE: "promise of new links",
     Factor.TUNNEL: "off-topic pages passed through",
+    Factor.FOLDER: "how its folder has paid",
+    Factor.SHAPE: "how addresses of its shape have paid",
+    Factor.BEST_TOKEN: "a word of its address has paid",
+    Factor.WORST_TOKEN: "a word of its address has not paid",
+    Factor.ANCHOR_TOKENS: "how words of its anchor have paid",
+    Factor.SIBLINGS: "how other links of its parents have paid",
+    Factor.BLOCK: "how links in the same list have paid",
+    Factor.MARKUP: "how links in such lists have paid",
+    Factor.HUB: "like links that led on to the topic",
+    Factor.UNTRIED: "little is known of its folder and list",
+    Factor.MENU: "linked from most pages of its site",
+    Factor.BEST_PARENT: "its most relevant parent",
+    Factor.SIGNPOST: "the anchors that led to its parent",
+    Factor.BELOW_PARENT: "within a relevant parent's own folder",
+    Factor.FOLDER_NAME: "its folders' names near the topic",
+    Factor.ABOVE_PARENT: "in a folder above its parent's",
+    Factor.TOPIC_NAME: "anchor like the topic's name",
+    Factor.NEAR_WORD: "a word of the anchor near the topic",
 }
 
 

@@ -6,6 +6,7 @@ from tamis.arrays import Ints, Mask
 from tamis.content.links import Links, Role
 from tamis.engine.scope import Scope
 from tamis.engine.sites import Sites
+from tamis.frontier.remainder import FORBIDDEN, SavedRobots
 from tamis.frontier.scorer import Source
 from tamis.frontier.traps import Traps
 from tamis.net.urls import site_of
@@ -43,6 +44,7 @@ class LinkPolicy:
         self._focus, self._sites = focus, sites
         self.scope = Scope(focus, seed_urls(db))
         self.traps = Traps(db)
+        self._robots = SavedRobots(db)
 
     def refusals(self, source: Source, places: Ints) -> list[Outcome | None]:
         """Why the scope rules out each of these links, if it does."""
@@ -70,11 +72,12 @@ class LinkPolicy:
         return None
 
     def verdicts(self, source: Source, places: Ints) -> list[Outcome | None]:
-        """Both rulings at once, for reports."""
-        links, refusals = source.links, self.refusals(source, places)
-        return [
-            why
-            if why or source.seed
-            else self.objection(links.urls[n], links.roles[n], source.is_barren)
-            for n, why in zip(places.tolist(), refusals, strict=True)
-        ]
+        """Both rulings at once, and that of a robots.txt that has been read, for reports."""
+        verdicts = self.refusals(source, places)
+        for number, place in enumerate(places.tolist()):
+            url, role = source.links.urls[place], source.links.roles[place]
+            if not (verdicts[number] or source.seed):
+                verdicts[number] = self.objection(url, role, source.is_barren)
+            if not verdicts[number] and self._robots.verdict(url) == FORBIDDEN:
+                verdicts[number] = Outcome.ROBOTS
+        return verdicts

@@ -31,6 +31,8 @@ FIELDS = np.dtype(
         ("seed", "u1"),  # 1 for a seed, 2 for one whose scheme is a guess.
         ("doubtful", "?"),  # Found only on pages that said nothing new.
         ("failed", "?"),  # In an earlier run.
+        ("postponed", "?"),  # Addresses of its shape have wasted requests.
+        ("robots", "u1"),  # What its robots.txt is known to say, for counting what is left.
     ],
     align=True,
 )
@@ -39,6 +41,7 @@ FIELDS = np.dtype(
 class Tier(IntEnum):
     """A link's priority is its tier, and within that its score."""
 
+    POSTPONED = -1
     LISTING = 0
     FAILED = 1
     DOUBTFUL = 2

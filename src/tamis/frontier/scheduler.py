@@ -15,10 +15,12 @@ from tamis.frontier.admission import Admission
 from tamis.frontier.backlog import Backlog
 from tamis.frontier.policy import LinkPolicy, followable
 from tamis.frontier.queue import LEASED, UNKNOWN, WAITING, Frontier
+from tamis.frontier.remainder import Remainder
 from tamis.frontier.scorer import LinkScorer, Source
 from tamis.frontier.seeds import Seeds
 from tamis.frontier.selector import Selector
 from tamis.frontier.session_ids import SessionIds
+from tamis.frontier.structure.waste import Waste, was_useful
 from tamis.net.urls import key_of, normalize, site_of
 from tamis.outcomes import DEFERRED, Outcome
 from tamis.store.pages import Origin
@@ -41,10 +43,12 @@ class Scheduler:
         self._policy = LinkPolicy(run.db, run.focus, run.sites)
         self.seeds = Seeds(run, self._policy.scope, frontier, self.backlog)
         self._recorder = Recorder(run.db, run.focus, run.writer, run.sites)
-        self._selector = Selector(frontier, scorer, run.dispatcher)
+        self._waste = Waste(run.db)
+        self._selector = Selector(frontier, scorer, run.dispatcher, self._waste)
         self._admission = Admission(
             frontier, scorer, self._selector, self._policy, self.backlog, run.report.skipped
         )
+        self._remainder = Remainder(run.db, frontier, scorer.has_odds)
         self._session_ids = SessionIds()
         self._last_old = run.db.one("SELECT coalesce(max(id), 0) FROM pages")
         self._sweep: Iterator[Source] | None = self.backlog.sweep() if resume else None
@@ -108,13 +112,14 @@ class Scheduler:
         """Queue the links of a recorded visit and learn from it. Gives how many links are new."""
         lease, result, _ = visit
         if source and lease.slot >= 0:
+            source.slot = lease.slot
             source.trail = int(self.frontier.links["trail"][lease.slot])
             self._scorer.sift(lease, source)
         for seed in self.seeds.settle(visit, source) if lease.is_seed else ():
             self.offer(seed)
         new_links = self._queue_links(source) if source else 0
         if lease.slot >= 0:
-            self._scorer.learn(self.frontier, lease, source, new_links)
+            self._learn(visit, source, new_links)
         is_walled = result.outcome is Outcome.WALL
         ended = [lease.first_url] if is_walled else [*lease.moved_from, lease.url]
         if result.outcome in DEFERRED:
@@ -141,17 +146,28 @@ class Scheduler:
 
     def checkpoint(self, in_full: bool) -> None:
         run = self._run
-        run.report.pending = len(self.frontier) + len(self.backlog.left)
+        run.report.pending = self._remainder.count(run.report, in_full) + len(self.backlog.left)
         run.report.more_pending = self._has_more_on_disk()
         if in_full:
             run.db.save_setting(self._scorer.setting(run.labeller), self._scorer.save())
         if in_full and not (run.report.more_pending or len(self.frontier)):
             self.backlog.clear()
 
+    def _learn(self, visit: Visit, source: Source | None, new_links: int) -> None:
+        lease, is_useful = visit.lease, was_useful(visit.result, new_links)
+        self._scorer.learn(self.frontier, lease, source, new_links)
+        if is_useful is None:
+            return
+        if not lease.is_seed:
+            chances = source.chances if source and is_useful else None
+            self._remainder.note(lease.slot, chances is not None and max(chances.tolist()) > 0.5)
+        if self._waste.learn(lease.first_url, is_useful):
+            self._selector.recall_postponed(key_of(site_of(lease.first_url)))
+
     def _lease(self, slot: int) -> Lease | None:
         """None if the link turns out to need no request."""
         frontier, url = self.frontier, self.frontier.urls[slot]
-        _, _, parent, _, _, depth, _, role, seed, doubtful, _ = frontier.links[slot].item()
+        _, _, parent, _, _, depth, _, role, seed, doubtful, *_ = frontier.links[slot].item()
         if not seed and (
             why := self._policy.objection(url, role, doubtful)
             or self._scorer.objection(frontier, slot)
@@ -203,6 +219,7 @@ class Scheduler:
             return None
         lease, page, focus = visit.lease, visit.result.page, self._run.focus
         source = Source(links, page_id, key_of(site_of(lease.url)), lease.origin.depth, page=page)
+        source.url = lease.url
         if page:
             source.chances = chances
             source.is_barren = self._policy.traps.is_barren(visit, source.site)

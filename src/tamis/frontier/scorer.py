@@ -19,7 +19,10 @@ FEW_CANDIDATES = 10
 
 @dataclass(slots=True)
 class Source:
-    """Where some links were found. `page` is there only if it has just been fetched."""
+    """Where some links were found. `rewards` is the topic scorer's to fill.
+
+    `page` is there only if it has just been fetched, and `slot` is then that of the link to it.
+    """
 
     links: Links
     id: int | None = None
@@ -32,6 +35,9 @@ class Source:
     is_retry: bool = False
     seed: int = 0
     page: Page | None = None
+    url: str = ""
+    slot: int = -1
+    rewards: Floats | None = None
 
 
 class LinkScorer:
@@ -41,6 +47,7 @@ class LinkScorer:
     lanes = 1
     width = 0
     is_selective = False
+    has_odds = False  # Whether a score is the log odds that its link leads to a topic.
     boldness = 1.0  # How many links may be taken before the last ones' results are known.
 
     def __init__(self) -> None:

@@ -10,12 +10,14 @@ from tamis.engine.dispatcher import Dispatcher
 from tamis.frontier.plan import Plan, Priority
 from tamis.frontier.queue import WAITING, Frontier, Tier
 from tamis.frontier.scorer import LinkScorer
+from tamis.frontier.structure.waste import Waste
 
 HEAD, SAMPLE = 600, 400
 FLOOR_GAP = 1.5
 LANE_GAP = 1.0
 SURE: Priority = (Tier.NORMAL, 2.3)
-NO_FLOOR: Priority = (-1, 0.0)
+NO_FLOOR: Priority = (Tier.POSTPONED - 1, 0.0)
+NOT_POSTPONED: Priority = (Tier.LISTING, -np.inf)
 STARVED_SHARE, TRIAL_SHARE = 0.25, 0.12  # Of a lane's fair share.
 PLANNING_SHARE = 0.1
 HURRIED_LINKS_A_SECOND = 100
@@ -29,7 +31,10 @@ class Selector:
     every link, in whatever order, so each is scored only once.
     """
 
-    def __init__(self, frontier: Frontier, scorer: LinkScorer, dispatcher: Dispatcher) -> None:
+    def __init__(
+        self, frontier: Frontier, scorer: LinkScorer, dispatcher: Dispatcher, waste: Waste
+    ) -> None:
+        self._waste = waste
         self._frontier, self._scorer, self._dispatcher = frontier, scorer, dispatcher
         self._plan = Plan([])
         self._spent = [0] * scorer.lanes
@@ -50,7 +55,7 @@ class Selector:
 
     def choose(self, remaining: int, now: float) -> int | None:
         """The slot of the best link whose site is open."""
-        if self.is_outdated and self._taken >= 2 * self.stretch(remaining):
+        if self.is_outdated and self._taken >= self._period(remaining):
             self._replan(remaining, now)
         slot = self._from_plan(now)
         is_old = self.is_outdated or self._taken or now > self._not_before + 0.5
@@ -59,10 +64,22 @@ class Selector:
             slot = self._from_plan(now)
         return slot
 
+    def recall_postponed(self, site: int) -> None:
+        """One of the site's shapes has proved useful after all. The others will go back again."""
+        links, waiting = self._frontier.links, self._frontier.waiting()
+        slots = waiting[links["postponed"][waiting] & (links["site"][waiting] == site)]
+        links["postponed"][slots], self._frontier.is_stale[slots] = False, True
+        self._plan, self.is_outdated = Plan([]), True
+
     def make_room(self, needed: int) -> None:
         frontier = self._frontier
         self._rescore(np.flatnonzero(frontier.is_stale & (frontier.state == WAITING)))
         frontier.spill(needed)
+
+    def _period(self, remaining: int) -> int:
+        """How many links to take from one plan. Early in a small crawl, each result counts."""
+        stretch = self.stretch(remaining)
+        return min(2 * stretch, max(1, stretch**2 // 12))
 
     def _from_plan(self, now: float) -> int | None:
         frontier = self._frontier
@@ -75,11 +92,22 @@ class Selector:
                 frontier.state[slot] == WAITING
                 and frontier.links["site"][slot] == site
                 and not frontier.is_new[slot]
+                and not self._postpones(slot)
             ):
                 self._spent[frontier.lane[slot]] += 1
                 self._taken += 1
                 return slot
         return None
+
+    def _postpones(self, slot: int) -> bool:
+        """Shapes are looked at only here, so a link that never comes to the front costs nothing."""
+        frontier = self._frontier
+        is_normal = Tier.DOUBTFUL <= frontier.tier[slot] <= Tier.NORMAL
+        if not (is_normal and self._waste.postpones(frontier.urls[slot])):
+            return False
+        frontier.links["postponed"][slot], frontier.tier[slot] = True, Tier.POSTPONED
+        self.is_outdated = True
+        return True
 
     def _neediest(self, heads: list[tuple[int, Priority]], best: Priority) -> int:
         """Among the lanes whose best link is nearly the best of all, the one that has had least.
@@ -135,8 +163,7 @@ class Selector:
         """The budget cannot cover the frontier, so while good sites are busy it is better to wait
         than to spend it on poor links. Sites that stall are not waited for."""
         frontier, wanted = self._frontier, max(16, remaining // 20)
-        if not self._scorer.is_selective:
-            return NO_FLOOR
+        highest = SURE if self._scorer.is_selective else NOT_POSTPONED
         sites = frontier.links["site"][order[: 20 * wanted]]
         stalled = [
             site for site in set(sites[:1000].tolist()) if self._dispatcher.is_stalled(site, now)
@@ -145,7 +172,7 @@ class Selector:
         if len(slots) <= wanted:
             return NO_FLOOR
         last = slots[wanted]
-        return min((int(frontier.tier[last]), float(frontier.score[last]) - FLOOR_GAP), SURE)
+        return min((int(frontier.tier[last]), float(frontier.score[last]) - FLOOR_GAP), highest)
 
     def _rescore(self, slots: Ints) -> None:
         frontier = self._frontier
@@ -161,6 +188,7 @@ class Selector:
 def _tiers(links: np.ndarray) -> Ints:
     """Seeds that have failed go after the others, or a few could bar the way to all the rest."""
     tiers = np.where(links["doubtful"], Tier.DOUBTFUL, Tier.NORMAL)
+    tiers[links["postponed"]] = Tier.POSTPONED
     tiers[links["failed"]] = Tier.FAILED
     tiers[links["role"] == Role.LISTING] = Tier.LISTING
     return np.where(links["seed"], np.where(links["failed"], Tier.FAILED_SEED, Tier.SEED), tiers)

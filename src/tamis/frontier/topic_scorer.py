@@ -2,46 +2,45 @@
 
 The factors are those of the ranking model of Jaganathan and Karthikeyan: relevance of the anchor,
 the address, the surrounding text and the parents; the site's record; promise; and authority.
+To those it adds what the crawl has learned of each site's structure.
 """
-
-import time
-from urllib.parse import unquote
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, load_arrays, positions, save_arrays, sigmoid, unit
+from tamis.arrays import Floats, Ints, load_arrays, save_arrays, sigmoid, unit
 from tamis.engine.lease import Lease
-from tamis.frontier.factors import WEIGHTS, Factor
+from tamis.frontier.anchors import Anchors
+from tamis.frontier.factors import Factor
 from tamis.frontier.queue import Frontier
 from tamis.frontier.scorer import LinkScorer, Source
-from tamis.text.terms import Bag, terms_of_each
+from tamis.frontier.structure.payoffs import Payoffs
+from tamis.text.paths import split
+from tamis.text.terms import Bag
 from tamis.topics.embeddings import DIMENSIONS
 from tamis.topics.prior import Prior
+from tamis.topics.relevance import fitted, keyword_use, relevance
 
-BIAS = -1.9  # So that half the links that score 0 were on topic in those crawls.
-WORDS = 6
 BUCKETS = 2**16
 RIDGE = 1.5
 CENTRAL_ODDS = 2.0
 READ_SEEDS, READ_CHARACTERS = 24, 60
 CLOSE_LOOKS_A_PAGE = 5
-MOST_CLOSE_LOOKS = 96  # At one time, since no request leaves meanwhile.
-CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 3.0, 0.03
-SMALL_BUDGET = 1000
+UNJUDGED = 0.3  # The chance of a source that is no page, such as a sitemap.
+SIGNPOST_FADING = 0.5
 
-_WEIGHTS = np.array([WEIGHTS[factor] for factor in sorted(Factor)], np.float32)
-
-
-def link_text(url: str, anchor: str) -> str:
-    """A link's anchor and the last part of its path, unless one repeats the other."""
-    name = url.partition("?")[0].rstrip("/")[-120:].rpartition("/")[2]
-    slug = unquote(name.rpartition(".")[0] or name).replace("_", " ").replace("-", " ")
-    if anchor.startswith("http") or anchor.lower() in slug.lower():
-        return slug
-    return anchor if slug.isdigit() or slug.lower() in anchor.lower() else f"{anchor} {slug}"
+# A link's evidence has a count of its parents, and for each topic: the sums of their chances, of
+# their chances shared among their links, and of the surrounding text's closeness; the best of their
+# rewards; and the best of the anchors that led to them.
+CHANCES, SHARES, CONTEXTS, BEST_PARENT, SIGNPOST = range(KINDS := 5)
 
 
-def _relevance(source: Source) -> Floats:
+def fitted_weights() -> Floats:
+    """For flat sites and for nested ones: a weight for each factor, and then the bias."""
+    names = [*(factor.name.lower() for factor in Factor), "bias"]
+    return np.array([fitted("links")[name] for name in names], np.float32).T
+
+
+def _centrality(source: Source) -> Floats:
     """A page's chances, graded by how central it is to each topic's description.
 
     A crawl that took every page at the topic's edge at full worth would drift over that edge.
@@ -56,25 +55,21 @@ def _relevance(source: Source) -> Floats:
 
 
 class TopicScorer(LinkScorer):
-    """A link's evidence is its count of parents and, for each topic, three sums over them:
-    their chances, their chances shared among their links, and the surrounding text's closeness."""
-
     saved_as = "TopicRanker"
-    is_selective = True
+    is_selective = has_odds = True
 
     def __init__(self, prior: Prior, capacity: int, budget: int) -> None:
         super().__init__()
         self._prior, topics = prior, len(prior.names)
-        self.lanes, self.width = topics, 3 * topics + 1
-        self._words = np.zeros((capacity, WORDS), np.uint32)
-        self._rows = np.zeros((capacity, WORDS), np.int32)
-        self._close: dict[int, Floats] = {}
-        self._has_close = np.zeros(capacity, bool)
+        self.lanes, self.width = topics, KINDS * topics + 1
+        self._weights = fitted_weights()
+        self._anchors = Anchors(prior.embeddings, capacity, budget)
+        self._payoffs = Payoffs(topics, capacity)
         self._parts = np.zeros((capacity, len(Factor)), np.float16)
-        self._began, self._close_seconds = time.monotonic(), 0.0
-        # The fewer the requests, the more it is worth to choose each one well.
-        self._allowance = CLOSE_LOOK_SECONDS * min(1, SMALL_BUDGET / max(budget, 1))
-        self._lessons: list[tuple[Floats, Source, int]] = []
+        self._signs = np.zeros((capacity, topics), np.float32)
+        self._folder_names = np.zeros((capacity, topics), np.float32)
+        self._names: Floats | None = None
+        self._lessons: list[tuple[Floats | Ints, Source, int]] = []
         self._seeds: list[tuple[str, Floats]] = []
         # Each record's last column counts pages; the others sum their chances.
         self._records = {
@@ -89,51 +84,47 @@ class TopicScorer(LinkScorer):
         }
         self._directions = self._fit()
 
+    @property
+    def nesting(self) -> float:
+        return self._payoffs.nesting
+
     def trails(self, source: Source, sites: Ints) -> Ints | int:
         is_off_topic = source.chances is not None and max(source.chances.tolist()) <= 0.3
         return min(source.trail + 1, 9) * is_off_topic
 
     def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
-        topics = self.lanes
-        chances = np.full(topics, 0.3, np.float32) if source.chances is None else _relevance(source)
-        added = np.empty((len(slots), self.width), np.float32)
-        added[:] = np.concatenate(
-            [chances, chances / min(len(source.links), 500), 0.2 * chances, [1]]
-        )
+        topics, evidence = self.lanes, frontier.evidence[slots]
+        chances = np.full(topics, UNJUDGED) if source.chances is None else _centrality(source)
+        rewards, kinds = self._rewards(source), evidence[:, :-1].reshape(len(slots), KINDS, topics)
+        is_best = rewards.max() > kinds[:, BEST_PARENT].max(1)
+        self._payoffs.note_listing(source, slots, places, evidence[:, -1], is_best)
+        kinds[:, CHANCES] += chances
+        kinds[:, SHARES] += chances / min(len(source.links), 500)
         if source.page and source.page.link_contexts:
             contexts = np.frombuffer(source.page.link_contexts, np.float32).reshape(-1, topics)
-            added[:, 2 * topics : -1] = contexts[places]
-        frontier.evidence[slots] += added
+            kinds[:, CONTEXTS] += contexts[places]
+        else:
+            kinds[:, CONTEXTS] += 0.2 * chances
+        best = [rewards, self._signs[source.slot] * (source.slot >= 0)]
+        kinds[:, BEST_PARENT:] = np.maximum(kinds[:, BEST_PARENT:], best)
+        evidence[:, -1] += 1
+        frontier.evidence[slots] = evidence
 
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
-        self._digest_lessons()
-        self._read_new(frontier, slots[frontier.is_new[slots]])
-        parts = self._factors(frontier, slots)
-        odds = np.tensordot(_WEIGHTS, parts, 1) + BIAS
+        parts = self.factors(frontier, slots)
+        weights = np.array([1 - self.nesting, self.nesting], np.float32) @ self._weights
+        odds = np.tensordot(weights[:-1], parts, 1) + weights[-1]
         lanes, every = odds.argmax(1), np.arange(len(slots))
-        self._parts[slots] = parts[:, every, lanes].T * _WEIGHTS
+        self._parts[slots] = parts[:, every, lanes].T * weights[:-1]
         return odds[every, lanes], lanes
 
     def reconsider(self, frontier: Frontier, order: Ints, taken: int) -> Ints:
-        """The whole sentence model reads the best links' anchors, in a small share of the time."""
-        began = time.monotonic()
-        allowed = self._allowance + CLOSE_LOOK_SHARE * (began - self._began)
-        if not self._prior.embeddings or self._close_seconds > allowed:
+        if not self._anchors.has_time():
             return order[:0]
+        self._read_names()
         self._read_seeds()
-        head = order[:2000]
-        head = head[~self._has_close[head] & (frontier.links["seed"][head] == 0)]
-        count = min(CLOSE_LOOKS_A_PAGE * taken, MOST_CLOSE_LOOKS) // self.lanes + 4
-        slots = np.concatenate([head[frontier.lane[head] == n][:count] for n in range(self.lanes)])
-        texts = {s: link_text(frontier.urls[s], frontier.anchors[s]) for s in slots.tolist()}
-        texts = {slot: text for slot, text in texts.items() if self._prior.embeddings.reads(text)}
-        if texts:
-            self._close |= zip(
-                texts, self._prior.embeddings.encode(list(texts.values())), strict=True
-            )
-            self._has_close[list(texts)] = True
-        self._close_seconds += time.monotonic() - began
-        return slots
+        wanted = round(CLOSE_LOOKS_A_PAGE * taken * (1 + 3 * self._payoffs.need))
+        return self._anchors.look_closely(frontier, order, wanted, self.lanes)
 
     def choose(self, frontier: Frontier, slot: int) -> bytes | None:
         return bytes(self._parts[slot])
@@ -141,21 +132,58 @@ class TopicScorer(LinkScorer):
     def learn(
         self, frontier: Frontier, lease: Lease, source: Source | None, new_links: int
     ) -> None:
-        if source and source.page and source.chances is not None and lease.with_contexts:
-            slot = lease.slot
-            anchor = self._close[slot] if self._has_close[slot] else self._rows[slot].copy()
-            self._lessons.append((anchor, source, new_links))
+        if not lease.with_contexts:
+            return
+        is_useful = source and source.page and not source.page.flaw
+        rewards = self._rewards(source) if source and is_useful else np.zeros(self.lanes)
+        self._payoffs.learn(frontier, lease.slot, source, rewards)
+        if source and source.page and source.chances is not None:
+            self._lessons.append((self._anchors.keep(lease.slot), source, new_links))
             is_telling = lease.is_seed and source.chances.max() > 0.5
             if is_telling and len(self._seeds) < READ_SEEDS:
-                self._seeds.append((source.page.title[:READ_CHARACTERS], _relevance(source)))
+                self._seeds.append((source.page.title[:READ_CHARACTERS], _centrality(source)))
 
     def save(self) -> bytes:
         self._digest_lessons()
-        return save_arrays(self._records)
+        return save_arrays(self._records | self._payoffs.save())
 
     def load(self, saved: bytes) -> None:
         self._records = load_arrays(saved)
+        self._payoffs.load(self._records)
         self._directions = self._fit()
+
+    def _rewards(self, source: Source) -> Floats:
+        """Early in a crawl the topic model is easily led astray, so the prior has half the say."""
+        if source.rewards is not None:
+            return source.rewards
+        chances = np.full(self.lanes, UNJUDGED) if source.chances is None else source.chances
+        if source.page and source.page.evidence:
+            odds = np.log((chances + 1e-3) / (1.001 - chances))
+            odds += np.frombuffer(source.page.evidence, np.float32)[DIMENSIONS:]
+            chances = relevance(
+                odds / 2, keyword_use(self._prior, [Bag.unpack(source.page.bag)])[0]
+            )
+        source.rewards = chances
+        return chances
+
+    def _read_new(self, frontier: Frontier, slots: Ints) -> None:
+        self._anchors.read(frontier, slots)
+        self._payoffs.read(frontier, slots)
+        folders: dict[str, int] = {}
+        numbers = [
+            folders.setdefault(split(frontier.urls[s])[0], len(folders)) for s in slots.tolist()
+        ]
+        names = [folder.partition("/")[2].replace("/", " ").replace("_", " ") for folder in folders]
+        self._folder_names[slots] = self._prior.of_passages(names)[numbers]
+
+    def _read_names(self) -> None:
+        """The table knows only stems, which lose the sense of a name such as "arms"."""
+        if self._names is None:
+            prior = self._prior
+            self._names = prior.embeddings.encode(prior.names)
+            is_unread = [not prior.embeddings.reads(name) for name in prior.names]
+            self._names[is_unread] = prior.centres[is_unread]
+            self._directions = self._fit()
 
     def _read_seeds(self) -> None:
         """The seeds that are on topic show what kind of page the user has in mind."""
@@ -167,46 +195,25 @@ class TopicScorer(LinkScorer):
             self._records["seeds"] += titles.T @ (shares * (shares > 0.2))
             self._directions = self._fit()
 
-    def _read_new(self, frontier: Frontier, slots: Ints) -> None:
-        if not len(slots):
-            return
-        places = slots.tolist()
-        found, owner = terms_of_each(
-            [link_text(frontier.urls[s], frontier.anchors[s]) for s in places]
-        )
-        column = np.arange(len(owner)) - owner.searchsorted(owner)
-        words = np.zeros((len(slots), WORDS), np.uint32)
-        words[owner[column < WORDS], column[column < WORDS]] = found[column < WORDS]
-        self._words[slots], self._rows[slots] = (
-            words,
-            positions(self._prior.embeddings.terms, words),
-        )
-        for slot in slots[self._has_close[slots]].tolist():
-            del self._close[slot]
-        self._has_close[slots] = False
-
-    def _vectors(self, rows: Ints) -> Floats:
-        table = self._prior.embeddings.vectors
-        total = table.take(rows[:, 0], 0)
-        for column in rows.T[1:]:
-            known = np.flatnonzero(column < len(table) - 1)
-            total[known] += table.take(column[known], 0)
-        return unit(total)
-
-    def _factors(self, frontier: Frontier, slots: Ints) -> Floats:
+    def factors(self, frontier: Frontier, slots: Ints) -> Floats:
         """An array of factors, by links, by topics."""
-        topics, records = self.lanes, self._records
-        words, rows, close = self._words[slots], self._rows[slots], self._has_close[slots]
-        vectors = self._vectors(rows)
-        if close.any():
-            vectors[close] = [self._close[slot] for slot in slots[close].tolist()]
-        near, learned, seeds, on, off, rivals = np.split(
-            vectors @ self._directions, np.arange(1, 6) * topics, 1
+        self._digest_lessons()
+        topics, records, anchors = self.lanes, self._records, self._anchors
+        if len(new := slots[frontier.is_new[slots]]):
+            self._read_new(frontier, new)
+        words, rows, close = anchors.words[slots], anchors.rows[slots], anchors.has_close[slots]
+        vectors = anchors.vectors(slots)
+        near, named, learned, seeds, on, off, rivals = np.split(
+            vectors @ self._directions, np.arange(1, 7) * topics, 1
         )
         sizes = np.maximum(np.count_nonzero(words, 1), 1)[:, None]
         unread = ((words > 0) & (rows == len(self._prior.embeddings.terms))).sum(1)[:, None] / sizes
         evidence, links = frontier.evidence[slots], frontier.links[slots]
-        parents, count = evidence[:, :topics], np.maximum(evidence[:, -1:], 1)
+        kinds = evidence[:, :-1].reshape(len(slots), KINDS, topics).swapaxes(0, 1)
+        nearest = self._prior.cosines[rows].max(1)
+        self._signs[slots] = np.maximum(np.maximum(near, named), SIGNPOST_FADING * kinds[SIGNPOST])
+        is_inner = (links["site"] == links["parent_site"])[:, None]
+        parents, count = kinds[CHANCES], np.maximum(evidence[:, -1:], 1)
         site = records["sites"][links["site"] % BUCKETS]
         yielded = records["new links"][links["site"] % BUCKETS, None] / (site[:, -1:] + 1)
         factors = {
@@ -219,15 +226,21 @@ class TopicScorer(LinkScorer):
             Factor.WORDS: np.einsum("lwt->lt", self._lift(records["terms"][words % BUCKETS]))
             / sizes,
             Factor.KEYWORD: np.minimum(np.einsum("lwt->lt", self._prior.keyword_hits(words)), 1),
-            Factor.CONTEXT: evidence[:, 2 * topics : -1] / count,
-            Factor.AUTHORITY: np.log(evidence[:, topics : 2 * topics] + 0.003),
+            Factor.CONTEXT: kinds[CONTEXTS] / count,
+            Factor.AUTHORITY: np.log(kinds[SHARES] + 0.003),
             Factor.OFF_TOPIC_PARENTS: np.log1p(np.maximum(count - parents, 0)),
             Factor.UNREAD_ANCHOR: np.where(close[:, None], 0, unread) * parents / count,
             Factor.SITE_RECORD: self._lift(site),
             Factor.SITE_SHARE: site[:, -1:] / (records["total"][-1] + 10),
             Factor.PROMISE: np.where(site[:, -1:] > 0, np.log1p(yielded) - 2, 0).clip(-2, 1),
             Factor.TUNNEL: links["trail"][:, None],
-        }
+            Factor.MENU: is_inner * np.minimum(count / (site[:, -1:] + 3), 1) ** 2,
+            Factor.BEST_PARENT: np.log(kinds[BEST_PARENT] + 0.03),
+            Factor.SIGNPOST: kinds[SIGNPOST],
+            Factor.FOLDER_NAME: self._folder_names[slots],
+            Factor.TOPIC_NAME: named,
+            Factor.NEAR_WORD: nearest,
+        } | self._payoffs.factors(slots, kinds[BEST_PARENT])
         parts = np.empty((len(Factor), len(slots), topics), np.float32)
         for factor, values in factors.items():
             parts[factor] = values
@@ -241,20 +254,17 @@ class TopicScorer(LinkScorer):
         return lift
 
     def _digest_lessons(self) -> None:
+        self._payoffs.digest()
         if not self._lessons:
             return
         records, lessons, self._lessons = self._records, self._lessons, []
         verdicts = np.ones((len(lessons), self.lanes + 1), np.float32)
-        anchors, pages = np.zeros((2, len(lessons), DIMENSIONS), np.float32)
-        plain = [n for n, (anchor, _, _) in enumerate(lessons) if len(anchor) == WORDS]
-        if plain:
-            anchors[plain] = self._vectors(np.array([lessons[n][0] for n in plain]))
-        for n, (anchor, source, new_links) in enumerate(lessons):
+        anchors = self._anchors.kept_vectors([anchor for anchor, _, _ in lessons])
+        pages = np.zeros_like(anchors)
+        for n, (_, source, new_links) in enumerate(lessons):
             assert source.page
-            verdicts[n, :-1] = _relevance(source)
+            verdicts[n, :-1] = _centrality(source)
             pages[n] = np.frombuffer(source.page.evidence, np.float32, DIMENSIONS)
-            if len(anchor) == DIMENSIONS:
-                anchors[n] = anchor
             records["terms"][Bag.unpack(source.page.bag).terms % BUCKETS] += verdicts[n]
             records["sites"][source.site % BUCKETS] += verdicts[n]
             records["new links"][source.site % BUCKETS] += new_links
@@ -273,6 +283,7 @@ class TopicScorer(LinkScorer):
         ridge = np.linalg.solve(records["gram"] + RIDGE * np.eye(DIMENSIONS), records["errors"])
         parts = (
             centres,
+            centres if self._names is None else self._names,
             ridge.T,
             unit(records["seeds"].T),
             unit(on_topic + 2 * centres),

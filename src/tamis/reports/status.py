@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from tamis.engine.report import has_run_dry
 from tamis.outcomes import Outcome
 from tamis.refresh.forecast import Forecast
 from tamis.store import database
@@ -61,6 +62,8 @@ class Status:
     """`harvest_rate` is kept pages over addresses asked for. `freshness` is the estimated share of
     kept pages that are current. `recrawl_bytes` is the cost of fetching them all, uncompressed.
     `pending` is a lower bound when `more_pending` is true. `runs` are the latest, oldest first.
+    `on_topic_left` estimates how many pending addresses are on a topic, and a crawl `has_run_dry`
+    if its last stretch found next to nothing.
     """
 
     stored: int
@@ -68,6 +71,8 @@ class Status:
     done: int
     pending: int
     more_pending: bool
+    on_topic_left: int | None
+    has_run_dry: bool
     harvest_rate: float
     freshness: float | None
     recrawl_bytes: int
@@ -100,6 +105,8 @@ def status(folder: Path) -> Status:
             done=_total(tallies),
             pending=max(queue.get("pending", 0), db.one(_DEFERRED, Outcome.ROBOTS)),
             more_pending=queue.get("more_pending", False),
+            on_topic_left=queue.get("on_topic_left"),
+            has_run_dry=has_run_dry(queue.get("stretch_requests", 0), queue.get("stretch_kept", 0)),
             harvest_rate=_total(kept) / (asked or 1),
             freshness=Forecast.load(db).freshness(db, time.time()),
             recrawl_bytes=sum(row["bytes"] for row in kept),

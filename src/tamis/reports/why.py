@@ -14,6 +14,7 @@ from tamis.errors import UsageError
 from tamis.frontier.backlog import SOURCE, source_of
 from tamis.frontier.factors import stored_parts
 from tamis.frontier.policy import LinkPolicy
+from tamis.frontier.structure.waste import Waste
 from tamis.net.urls import key_of, normalize
 from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.store import database
@@ -32,6 +33,7 @@ from tamis.topics.model import Reasons
 SHOWN_PARENTS = 5
 SHOWN_FACTORS = 4
 COUNTED_PARENTS = 50
+LEAST_SHIFT = 0.3  # In log odds.
 
 _FLAWS: dict[str, str] = {
     Flaw.NOINDEX: "it is marked noindex",
@@ -142,7 +144,10 @@ def _of_page(db: Database, focus: Focus, row: Row) -> Explanation:
         nearest = row["topic"] or max(scores, key=scores.get)
         lead = "on the topic" if row["topic"] else "off topic; the nearest is"
         reasons.append(f"{lead} {nearest}, with a score of {row['score']:g}")
-        found.terms = _deciding_terms(db, focus, row, nearest)
+        labeller = Labeller(db, focus, load_embeddings(focus.model, download=False))
+        found.terms = _deciding_terms(db, labeller, row, focus.names.index(nearest))
+        if row["model"] == labeller.version and not labeller.lacks_its_model:
+            reasons += _in_context(labeller, row["id"], focus.names.index(nearest))
     found.reasons = reasons or ["the collection has no topic or language, so it keeps every page"]
     if row["outcome"] != Outcome.GONE and (row["misses"] or row["failures"]):
         missed = "did not find it" if row["misses"] else "got no page from it"
@@ -150,12 +155,20 @@ def _of_page(db: Database, focus: Focus, row: Row) -> Explanation:
     return found
 
 
-def _deciding_terms(db: Database, focus: Focus, row: Row, topic: str) -> list[str]:
-    labeller = Labeller(db, focus, load_embeddings(focus.model, download=False))
+def _in_context(labeller: Labeller, page: int, topic: int) -> list[str]:
+    shifts = labeller.context_of(page).reasons(page, topic)
+    return [
+        f"{'for' if shift > 0 else 'against'} it: {reason} ({shift:+.1f})"
+        for reason, shift in sorted(shifts.items(), key=lambda pair: -abs(pair[1]))
+        if abs(shift) >= LEAST_SHIFT
+    ]
+
+
+def _deciding_terms(db: Database, labeller: Labeller, row: Row, topic: int) -> list[str]:
     page = stored_page(page_at(db, row["url"]))
     bag = Bag.unpack(db.one("SELECT bag FROM features WHERE page = ?", row["id"]))
     terms = Reasons(labeller.model, labeller.prior).deciding(
-        bag, focus.names.index(topic), 8, page.lang
+        bag, topic, 8, page.lang
     )
     return spelled(terms, sample(page.title, page.text), page.lang)
 
@@ -184,6 +197,11 @@ def _of_link(db: Database, focus: Focus, url: str) -> Explanation:
     found = Explanation(url, "skipped", sorted(filter(None, objections)))
     if None in objections:
         found = _queued(url, parents, focus)
+        if record := Waste(db).record_against(url):
+            found.reasons[0] = (
+                f"it is postponed, since {record.tries - record.useful} of {record.tries} addresses"
+                " of its shape gave errors, copies or pages that are not to be kept"
+            )
     found.found_on = [parent["url"] for parent in parents[:SHOWN_PARENTS]]
     found.depth = 1 + min(parent["depth"] for parent in parents)
     return found

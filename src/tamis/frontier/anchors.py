@@ -1,0 +1,94 @@
+"""Reading queued links' anchors: by the table of words, and the best by the sentence model."""
+
+import time
+from urllib.parse import unquote
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints, positions, unit
+from tamis.frontier.queue import Frontier
+from tamis.text.terms import terms_of_each
+from tamis.topics.embeddings import Embeddings
+
+WORDS = 6
+MOST_CLOSE_LOOKS = 96  # At one time, since no request leaves meanwhile.
+CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 3.0, 0.03
+SMALL_BUDGET = 1000
+
+
+def link_text(url: str, anchor: str) -> str:
+    """A link's anchor and the last part of its path, unless one repeats the other."""
+    name = url.partition("?")[0].rstrip("/")[-120:].rpartition("/")[2]
+    slug = unquote(name.rpartition(".")[0] or name).replace("_", " ").replace("-", " ")
+    if anchor.startswith("http") or anchor.lower() in slug.lower():
+        return slug
+    return anchor if slug.isdigit() or slug.lower() in anchor.lower() else f"{anchor} {slug}"
+
+
+class Anchors:
+    """For each slot, its first `words` as terms, and their `rows` in the table of words."""
+
+    def __init__(self, embeddings: Embeddings, capacity: int, budget: int) -> None:
+        self._embeddings = embeddings
+        self.words = np.zeros((capacity, WORDS), np.uint32)
+        self.rows = np.zeros((capacity, WORDS), np.int32)
+        self.has_close = np.zeros(capacity, bool)
+        self._close: dict[int, Floats] = {}
+        self._began, self._close_seconds = time.monotonic(), 0.0
+        # The fewer the requests, the more it is worth to choose each one well.
+        self._allowance = CLOSE_LOOK_SECONDS * min(1, SMALL_BUDGET / max(budget, 1))
+
+    def read(self, frontier: Frontier, slots: Ints) -> None:
+        texts = [link_text(frontier.urls[slot], frontier.anchors[slot]) for slot in slots.tolist()]
+        found, owner = terms_of_each(texts)
+        column = np.arange(len(owner)) - owner.searchsorted(owner)
+        words = np.zeros((len(slots), WORDS), np.uint32)
+        words[owner[column < WORDS], column[column < WORDS]] = found[column < WORDS]
+        self.words[slots], self.rows[slots] = words, positions(self._embeddings.terms, words)
+        for slot in slots[self.has_close[slots]].tolist():
+            del self._close[slot]
+        self.has_close[slots] = False
+
+    def has_time(self) -> bool:
+        """Whether close looks are still within their small share of the time."""
+        allowed = self._allowance + CLOSE_LOOK_SHARE * (time.monotonic() - self._began)
+        return bool(self._embeddings) and self._close_seconds <= allowed
+
+    def look_closely(self, frontier: Frontier, order: Ints, wanted: int, lanes: int) -> Ints:
+        """The sentence model reads the anchors of each lane's best links. Gives their slots."""
+        began, head = time.monotonic(), order[:2000]
+        head = head[~self.has_close[head] & (frontier.links["seed"][head] == 0)]
+        count = min(wanted, MOST_CLOSE_LOOKS) // lanes + 4
+        slots = np.concatenate([head[frontier.lane[head] == n][:count] for n in range(lanes)])
+        texts = {s: link_text(frontier.urls[s], frontier.anchors[s]) for s in slots.tolist()}
+        if texts := {slot: text for slot, text in texts.items() if self._embeddings.reads(text)}:
+            self._close |= zip(texts, self._embeddings.encode(list(texts.values())), strict=True)
+            self.has_close[list(texts)] = True
+        self._close_seconds += time.monotonic() - began
+        return slots
+
+    def vectors(self, slots: Ints) -> Floats:
+        vectors, close = self._summed(self.rows[slots]), self.has_close[slots]
+        if close.any():
+            vectors[close] = [self._close[slot] for slot in slots[close].tolist()]
+        return vectors
+
+    def keep(self, slot: int) -> Floats | Ints:
+        """What `kept_vectors` needs of a link, whose slot may be reused before then."""
+        return self._close[slot] if self.has_close[slot] else self.rows[slot].copy()
+
+    def kept_vectors(self, kept: list[Floats | Ints]) -> Floats:
+        unknown = np.full(WORDS, len(self._embeddings.terms))
+        vectors = self._summed(np.array([k if len(k) == WORDS else unknown for k in kept]))
+        for number, each in enumerate(kept):
+            if len(each) != WORDS:
+                vectors[number] = each
+        return vectors
+
+    def _summed(self, rows: Ints) -> Floats:
+        table = self._embeddings.vectors
+        total = table.take(rows[:, 0], 0)
+        for column in rows.T[1:]:
+            known = np.flatnonzero(column < len(table) - 1)
+            total[known] += table.take(column[known], 0)
+        return unit(total)

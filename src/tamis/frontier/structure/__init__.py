@@ -1,0 +1,1 @@
+"""Learning how sites are laid out, from how their links turn out."""
