@@ -37,7 +37,7 @@ RIDGE, EQUAL_SAY = 0.004, 0.3
 # What exploring brings comes too late for the fit to see. Of 0, 2, 4 and 7, this weight gave the
 # best harvest rate on the manuals marked `fit`.
 EXPLORATION = 2.0
-CONTEXT_RIDGE = 0.002
+CONTEXT_RIDGES, NEUTRAL = (0.01, 0.001), 0.4  # The ridges are for flat sites and for nested ones.
 OVERRUN = 4  # Some crawls run far past their topic, or the context would learn to keep everything.
 # A factor's wording says which way it points, so its weight keeps that sign.
 AGAINST = {
@@ -168,13 +168,21 @@ def fit_relevance(tasks: list[Task]) -> dict[str, float]:
 
 
 def fit_context(samples: list[Sample]) -> dict[str, list[list[float]]]:
-    """The weights are in units of a page's own log odds, which keep their weight of 1."""
+    """The weights are in units of a page's own log odds, which keep their weight of 1.
+
+    A neighbour counts for a page if its relevance is over `NEUTRAL`, and otherwise against it.
+    """
     features, worth, nesting, shares = stacked(samples)
-    rows = np.hstack([(1 - nesting) * features, nesting * features])
-    bounds = 2 * [(0.25, None), *[(0, None), (None, 0)] * len(Reason)]
-    weights = logistic(rows, worth, shares, bounds, CONTEXT_RIDGE).reshape(2, -1)
-    weights = (weights[:, 1:] / weights[:, :1]).reshape(2, -1, 2).swapaxes(0, 1).round(3)
-    return dict(zip((reason.name.lower() for reason in Reason), weights.tolist(), strict=True))
+    own, says, amounts = features[:, :1], features[:, 1::2], features[:, 2::2]
+    rows = np.hstack([own, says - NEUTRAL * amounts])
+    rows = np.hstack([(1 - nesting) * rows, nesting * rows])
+    bounds, ridge = (
+        2 * [(0.25, None), *[(0, None)] * len(Reason)],
+        np.repeat(CONTEXT_RIDGES, 1 + len(Reason)),
+    )
+    weights = logistic(rows, worth, shares, bounds, ridge).reshape(2, -1)
+    pairs = ((weights[:, 1:] / weights[:, :1]).T[..., None] * [1, -NEUTRAL]).round(3)
+    return dict(zip((reason.name.lower() for reason in Reason), pairs.tolist(), strict=True))
 
 
 def weighted_tasks(data: Path) -> list[tuple[Task, float]]:

@@ -18,7 +18,7 @@ OUTSIDE_LINKS_AN_ARTICLE = 2
 MOST_LAG_SECONDS = 5
 
 
-class BusyError(Exception):
+class LaggingError(Exception):
     """The engine wants the same question later."""
 
 
@@ -27,7 +27,7 @@ class RefusedError(Exception):
 
 
 @dataclass
-class Answer:
+class Findings:
     """`outside` has links from the results to other sites. `remark` may say why there are none."""
 
     urls: list[str]
@@ -46,7 +46,7 @@ class SearchApi(Protocol):
 
     def address(self, text: str, page: int) -> str: ...
 
-    def read(self, body: bytes) -> Answer: ...
+    def read(self, body: bytes) -> Findings: ...
 
 
 class Searxng:
@@ -66,12 +66,12 @@ class Searxng:
             parameters["language"] = langs[0] if len(langs) == 1 else "all"
         return f"{self.endpoint}?{urlencode(parameters)}"
 
-    def read(self, body: bytes) -> Answer:
+    def read(self, body: bytes) -> Findings:
         """The remark says which of the instance's own engines failed, and how."""
         answer = orjson.loads(body)
         urls = (normalize(each.get("url") or "") for each in answer["results"])
         failed = (": ".join(map(str, pair)) for pair in answer.get("unresponsive_engines") or ())
-        return Answer(list(filter(None, urls)), remark=", ".join(failed)[:200])
+        return Findings(list(filter(None, urls)), remark=", ".join(failed)[:200])
 
 
 class MediaWiki:
@@ -103,17 +103,17 @@ class MediaWiki:
         }
         return f"{self.endpoint}?{urlencode(parameters)}"
 
-    def read(self, body: bytes) -> Answer:
+    def read(self, body: bytes) -> Findings:
         answer = orjson.loads(body)
         if error := answer.get("error"):
-            kind = BusyError if error["code"] in ("maxlag", "ratelimited") else RefusedError
+            kind = LaggingError if error["code"] in ("maxlag", "ratelimited") else RefusedError
             raise kind(str(error.get("info") or error["code"])[:200].rstrip("."))
         if not answer.keys() & {"query", "batchcomplete"}:
             raise KeyError("query")
         pages = sorted(answer.get("query", {}).get("pages", ()), key=lambda p: p.get("index", 0))
         urls = (self._absolute(page["fullurl"]) for page in pages)
         outside = [url for page in pages for url in self._outside_links(page)]
-        return Answer(list(filter(None, urls)), outside, len(pages) < ARTICLES_A_PAGE)
+        return Findings(list(filter(None, urls)), outside, len(pages) < ARTICLES_A_PAGE)
 
     def _outside_links(self, page: dict[str, Any]) -> list[str]:
         """A few, to different sites. The crawl finds the others on the article."""

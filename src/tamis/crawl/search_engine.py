@@ -8,8 +8,8 @@ from itertools import zip_longest
 
 from tamis.crawl.search_apis import (
     MOST_LAG_SECONDS,
-    Answer,
-    BusyError,
+    Findings,
+    LaggingError,
     MediaWiki,
     RefusedError,
     api_at,
@@ -110,7 +110,7 @@ class SearchEngine(Middleware):
         else:
             try:
                 answer = self._api.read(result.response.body)
-            except BusyError as error:
+            except LaggingError as error:
                 self._wait(query, str(error))
             except RefusedError as error:
                 self._give_up(str(error))
@@ -138,7 +138,7 @@ class SearchEngine(Middleware):
         if self._delays >= ATTEMPTS:
             self._give_up(f"it is busy ({why})")
 
-    def _take(self, query: Query, answer: Answer) -> None:
+    def _take(self, query: Query, answer: Findings) -> None:
         run, scheduler = self._run, self._scheduler
         self._owed, self._delays = self._owed - 1, 0
         # SearXNG does not say which page is the last, and some engines repeat their first one.

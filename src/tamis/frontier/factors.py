@@ -41,7 +41,7 @@ class Factor(IntEnum):
     ABOVE_PARENT = 30
     NEAR_WORD = 31
     WORST_TOKEN = 32
-    TOPIC_NAME = 33
+    LEAD = 33
 
 
 WORDING = {
@@ -77,7 +77,7 @@ WORDING = {
     Factor.BELOW_PARENT: "within a relevant parent's own folder",
     Factor.FOLDER_NAME: "its folders' names near the topic",
     Factor.ABOVE_PARENT: "in a folder above its parent's",
-    Factor.TOPIC_NAME: "anchor like the topic's name",
+    Factor.LEAD: "anchor near the topic, while little pays",
     Factor.NEAR_WORD: "a word of the anchor near the topic",
 }
 

@@ -206,12 +206,13 @@ class TopicScorer(LinkScorer):
         near, named, learned, seeds, on, off, rivals = np.split(
             vectors @ self._directions, np.arange(1, 7) * topics, 1
         )
+        near = np.maximum(near, named)
         sizes = np.maximum(np.count_nonzero(words, 1), 1)[:, None]
         unread = ((words > 0) & (rows == len(self._prior.embeddings.terms))).sum(1)[:, None] / sizes
         evidence, links = frontier.evidence[slots], frontier.links[slots]
         kinds = evidence[:, :-1].reshape(len(slots), KINDS, topics).swapaxes(0, 1)
         nearest = self._prior.cosines[rows].max(1)
-        self._signs[slots] = np.maximum(np.maximum(near, named), SIGNPOST_FADING * kinds[SIGNPOST])
+        self._signs[slots] = np.maximum(near, SIGNPOST_FADING * kinds[SIGNPOST])
         is_inner = (links["site"] == links["parent_site"])[:, None]
         parents, count = kinds[CHANCES], np.maximum(evidence[:, -1:], 1)
         site = records["sites"][links["site"] % BUCKETS]
@@ -238,7 +239,7 @@ class TopicScorer(LinkScorer):
             Factor.BEST_PARENT: np.log(kinds[BEST_PARENT] + 0.03),
             Factor.SIGNPOST: kinds[SIGNPOST],
             Factor.FOLDER_NAME: self._folder_names[slots],
-            Factor.TOPIC_NAME: named,
+            Factor.LEAD: self._payoffs.need * near,
             Factor.NEAR_WORD: nearest,
         } | self._payoffs.factors(slots, kinds[BEST_PARENT])
         parts = np.empty((len(Factor), len(slots), topics), np.float32)

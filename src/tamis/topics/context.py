@@ -12,7 +12,7 @@ from sqlite3 import Row
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, Mask
+from tamis.arrays import Floats, Ints, Mask, Terms
 from tamis.text.paths import section_of, split
 from tamis.text.terms import Bag
 from tamis.topics.prior import Evidence, Prior
@@ -155,16 +155,16 @@ def _is_within(folder: str, outer: str) -> bool:
     return "/" in outer and f"{folder}/".startswith(f"{outer}/")
 
 
-def _common(bags: list[Bag], members: Mask) -> Ints:
+def _common(bags: list[Bag], members: Mask) -> Terms:
     numbers = np.flatnonzero(members)
     if len(numbers) < FEWEST_A_SIDE:
         return np.zeros(0, np.uint32)
     numbers = numbers[:: len(numbers) // 100 + 1]
     terms, pages = np.unique(np.concatenate([bags[n].terms for n in numbers]), return_counts=True)
-    common: Ints = terms[pages > max(COMMON_SHARE * len(numbers), 2)]
+    common: Terms = terms[pages > max(COMMON_SHARE * len(numbers), 2)]
     return common
 
 
-def _without(bag: Bag, terms: Ints) -> Bag:
+def _without(bag: Bag, terms: Terms) -> Bag:
     is_left = terms.take(terms.searchsorted(bag.terms), mode="clip") != bag.terms
     return Bag(bag.terms[is_left], bag.counts[is_left])

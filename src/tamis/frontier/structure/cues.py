@@ -27,7 +27,8 @@ def of_link(url: str, anchor: str) -> tuple[int, ...]:
     folders, inherited = _of_folder(folder)
     broad, middle, narrow = shapes_of(url)
     shapes = (_bucket(f"?{broad}"), _bucket(f"={narrow or middle}"))
-    tokens = _of_tokens(f"{name} {query}"[:80], "/")[:3] + inherited + _NONE
+    stem = name.rpartition(".")[0] or name  # The file's type is part of its shape.
+    tokens = _of_tokens(f"{stem} {query}"[:80], "/")[:3] + inherited + _NONE
     return folders + shapes + tokens[:6] + (_of_tokens(anchor, " ") + _NONE)[:4]
 
 

@@ -18,12 +18,13 @@ from tamis.topics.relevance import nesting
 
 UNKNOWN = 0.2  # The reward expected of a link of which nothing is known.
 STRENGTH, FOLDER_STRENGTH, REST_STRENGTH = 1.5, 3.0, 5.0
-PAYING, RECENCY = 0.6, 0.15
+PAYING, RECENCY = 0.5, 0.15
 HUB_DISCOUNT = 0.5
 RECALLED_PAGES, RECALL = 2**16, 0.5
 FADING_PAGES = 20_000  # Records are halved this often, before their buckets fill with noise.
 SECTIONS = 256
 SMALL_FOLDER = 10
+INDEXES = ("/", "/index.html", "/index.htm")
 
 
 class Payoffs:
@@ -35,6 +36,7 @@ class Payoffs:
         self._sections: Floats = np.zeros(SECTIONS)
         self._cues = np.zeros((capacity, cues.COLUMNS), np.int32)
         self._parent_folders = np.zeros((capacity, FOLDERS.stop), np.int32)
+        self._is_index = np.zeros(capacity, bool)
         self._keys = np.zeros(RECALLED_PAGES, np.int64)
         self._rewards = np.zeros((RECALLED_PAGES, topics + 2), np.float16)
         self._recent = 0.0
@@ -66,6 +68,7 @@ class Payoffs:
         urls, anchors = frontier.urls, frontier.anchors
         rows = [cues.of_link(urls[slot], anchors[slot]) for slot in slots.tolist()]
         self._cues[slots, : PAGES.start] = rows
+        self._is_index[slots] = [urls[slot].endswith(INDEXES) for slot in slots.tolist()]
 
     def learn(self, frontier: Frontier, slot: int, source: Source | None, rewards: Floats) -> None:
         key, parent = frontier.links[["key", "parent"]][slot].item()
@@ -98,6 +101,12 @@ class Payoffs:
         own = self._cues[slots].T
         records = self._records.table.take(own, 0)
         direct, tries, counts = records[..., :-1], records[..., :1], (own > 0)[..., None]
+        # A topic that has had few requests must not look poor wherever the others have gone.
+        total = self._total[:-1].copy()
+        if len(total) > 2:
+            deficits = (total[1:].max() - total[1:]) / (total[0] + 1)
+            direct[..., 1:] += tries * deficits
+            total[1:] += total[0] * deficits
 
         def narrowed(chain: slice) -> Floats:
             """Each cue's rate is shrunk toward that of the broader one before it."""
@@ -111,9 +120,12 @@ class Payoffs:
             average: Floats = lifts.sum(0) / np.maximum(counts[kind].sum(0), 1)
             return average
 
-        tokens, words = self._contrasts(direct[TOKENS]), self._contrasts(direct[WORDS])
+        tokens, words = _contrasts(direct[TOKENS], total), _contrasts(direct[WORDS], total)
         above, folders = self._parent_folders[slots].T, own[FOLDERS]
-        is_below = ((folders == above[-1]).any(0) & (above[-2] > 0))[:, None]
+        # A folder's index stands above the folder's other pages.
+        is_above = (above[:-1] == folders[-1]).any(0)
+        is_above |= self._is_index[slots] & (above[-1] == folders[-1])
+        is_below = (folders == above[-1]).any(0) & (above[-2] > 0) & ~is_above
         crowding = self._records.table[above[-1], :1] / SMALL_FOLDER
         doubt = (1 + tries[FOLDERS][-1]) ** -0.5 + (1 + tries[BLOCKS].max(0)) ** -0.5 - 1
         return {
@@ -127,8 +139,8 @@ class Payoffs:
             Factor.MARKUP: mean(MARKUPS),
             Factor.HUB: np.log1p((records[BLOCKS, :, -1:] / (tries[BLOCKS] + STRENGTH)).max(0)),
             Factor.UNTRIED: self.need * doubt,
-            Factor.BELOW_PARENT: is_below * best_parent / (1 + crowding),
-            Factor.ABOVE_PARENT: (above[:-1] == folders[-1]).any(0)[:, None],
+            Factor.BELOW_PARENT: is_below[:, None] * best_parent / (1 + crowding),
+            Factor.ABOVE_PARENT: is_above[:, None],
         }
 
     def save(self) -> dict[str, Floats]:
@@ -140,12 +152,6 @@ class Payoffs:
         self._total = saved.pop("cue total", self._total)
         self._sections = saved.pop("sections", self._sections)
 
-    def _contrasts(self, records: Floats) -> Floats:
-        """How much better the links with a token did than all the others."""
-        others = np.maximum(self._total[:-1] - records, 0)
-        rest = np.maximum(shrunk(others, UNKNOWN, REST_STRENGTH), UNKNOWN)
-        return shrunk(records, rest, STRENGTH) - rest
-
     def _recall_listed(self) -> None:
         """A new page's record starts with those of its links that were fetched before it."""
         if self._hubs:
@@ -153,3 +159,9 @@ class Payoffs:
             known, self._hubs = self._keys[keys % RECALLED_PAGES] == keys, []
             rows = self._rewards[keys[known] % RECALLED_PAGES].astype(np.float32)
             self._records.add(listings[known, :2], RECALL * rows)
+
+
+def _contrasts(records: Floats, total: Floats) -> Floats:
+    """How much better the links with a token did than all the others."""
+    rest = np.maximum(shrunk(np.maximum(total - records, 0), UNKNOWN, REST_STRENGTH), UNKNOWN)
+    return shrunk(records, rest, STRENGTH) - rest

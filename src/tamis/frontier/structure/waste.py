@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from tamis.frontier.structure.addresses import ending_of, shapes_of
-from tamis.outcomes import Outcome
+from tamis.outcomes import Flaw, Outcome
 from tamis.store.database import Database
 from tamis.workers.messages import Result
 
@@ -31,13 +31,15 @@ WASTED = frozenset(
         Outcome.SERVER_ERROR,
     }
 )
+# A page with another flaw, such as a frameset or one that --keep passes over, may be a way on.
+WORTHLESS = frozenset({Flaw.NOINDEX, Flaw.DUPLICATE, Flaw.SOFT_404, Flaw.BARRIER})
 _LATEST = "SELECT url, outcome, flaw FROM pages ORDER BY id DESC LIMIT ?"
 
 
 def was_useful(result: Result, new_links: int) -> bool | None:
     """None if the result says nothing of its address. A redirect may lead to a known page."""
     if result.page:
-        return not result.page.flaw
+        return result.page.flaw not in WORTHLESS
     if result.outcome is Outcome.REDIRECTED and not new_links:
         return False
     return False if result.outcome in WASTED else None
@@ -60,7 +62,7 @@ class Waste:
         self._suspects: set[str] = set()  # Hosts with a shape that has wasted a few tries.
         for url, outcome, flaw in reversed(db.execute(_LATEST, (RECALLED_PAGES,)).fetchall()):
             if outcome == Outcome.STORED or outcome in WASTED:
-                self.learn(url, outcome == Outcome.STORED and not flaw)
+                self.learn(url, outcome == Outcome.STORED and flaw not in WORTHLESS)
 
     def learn(self, url: str, is_useful: bool) -> bool:
         """Gives whether this clears a shape whose links were being postponed."""
