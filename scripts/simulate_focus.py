@@ -42,7 +42,7 @@ from tamis.store.refocus import refocus
 from tamis.store.seeds import add_seeds
 from tamis.text.terms import Bag
 from tamis.topics.context import Context
-from tamis.topics.embeddings import Embeddings
+from tamis.topics.embeddings import DIMENSIONS, Embeddings
 from tamis.topics.topic import Topic
 from tamis.workers.messages import Result
 
@@ -182,7 +182,7 @@ def remember_encodings() -> dict[str, np.ndarray]:
     def remembered(embeddings: Embeddings, texts: list[str]) -> np.ndarray:
         if new := [text for text in texts if text not in known]:
             known.update(zip(new, encode(embeddings, new), strict=True))
-        return np.array([known[text] for text in texts])
+        return np.array([known[text] for text in texts], np.float32).reshape(-1, DIMENSIONS)
 
     Embeddings.encode = remembered
     return known

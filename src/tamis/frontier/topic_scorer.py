@@ -160,9 +160,8 @@ class TopicScorer(LinkScorer):
         if source.page and source.page.evidence:
             odds = np.log((chances + 1e-3) / (1.001 - chances))
             odds += np.frombuffer(source.page.evidence, np.float32)[DIMENSIONS:]
-            chances = relevance(
-                odds / 2, keyword_use(self._prior, [Bag.unpack(source.page.bag)])[0]
-            )
+            use = keyword_use(self._prior, [Bag.unpack(source.page.bag)], [source.page.lang])
+            chances = relevance(odds / 2, use[0])
         source.rewards = chances
         return chances
 

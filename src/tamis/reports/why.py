@@ -167,9 +167,7 @@ def _in_context(labeller: Labeller, page: int, topic: int) -> list[str]:
 def _deciding_terms(db: Database, labeller: Labeller, row: Row, topic: int) -> list[str]:
     page = stored_page(page_at(db, row["url"]))
     bag = Bag.unpack(db.one("SELECT bag FROM features WHERE page = ?", row["id"]))
-    terms = Reasons(labeller.model, labeller.prior).deciding(
-        bag, topic, 8, page.lang
-    )
+    terms = Reasons(labeller.model, labeller.prior).deciding(bag, topic, 8, page.lang)
     return spelled(terms, sample(page.title, page.text), page.lang)
 
 

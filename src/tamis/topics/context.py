@@ -68,7 +68,7 @@ class Context:
     def features(self) -> Floats:
         """By reason: what it says of each page and topic, and then how much there is to go by."""
         rows, bags = self.rows, [Bag.unpack(row["bag"]) for row in self.rows]
-        use = keyword_use(self._prior, bags)
+        use = keyword_use(self._prior, bags, [row["lang"] for row in rows])
         worth = relevance(self.own, use)
         for number, row in enumerate(rows if self._taught else ()):
             if row["key"] in self._taught:
@@ -131,9 +131,12 @@ class Context:
         """
         gains, best = np.zeros_like(self.own), self.own.max(1)
         hosts = _numbered([split(row["url"])[0].partition("/")[0] for row in self.rows])
-        doubt = np.argsort(np.abs(best), kind="stable")[:MOST_REREAD]
+        # Other languages are read from their text, which is not at hand.
+        is_english = np.array([row["lang"] in (None, "en") for row in self.rows])
+        doubt = np.argsort(np.abs(best), kind="stable")
+        doubt = doubt[is_english[doubt]][:MOST_REREAD]
         for host in np.flatnonzero(np.bincount(hosts) >= 2 * FEWEST_A_SIDE):
-            members = (hosts == host) & self._is_sound
+            members = (hosts == host) & self._is_sound & is_english
             on, off = _common(bags, members & (best > 0)), _common(bags, members & (best <= 0))
             common = np.intersect1d(on, off)
             common = common[~self._prior.keyword_hits(common).any(1)]

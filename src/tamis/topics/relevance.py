@@ -13,7 +13,7 @@ import numpy as np
 import orjson
 
 from tamis.arrays import Floats, sigmoid, sums
-from tamis.text.terms import Bag
+from tamis.text.terms import Bag, by_language
 from tamis.topics.prior import Prior
 
 SURE_ODDS = 6.0
@@ -28,12 +28,15 @@ def fitted(part: str) -> dict[str, Any]:
     return weights
 
 
-def keyword_use(prior: Prior, bags: Sequence[Bag]) -> Floats:
+def keyword_use(prior: Prior, bags: Sequence[Bag], langs: Sequence[str | None]) -> Floats:
     """By page and topic: sqrt(log(1 + keywords in 100 terms / sqrt(the topic's keywords)))."""
-    found, counts = (np.concatenate(column) for column in zip(*bags, strict=True))
-    owner = np.arange(len(bags)).repeat([len(bag.terms) for bag in bags])
-    hits = sums(prior.keyword_hits(found) * counts[:, None], owner, len(bags))
-    sizes = np.bincount(owner, counts, len(bags))[:, None] + 50
+    hits, sizes = np.zeros((len(bags), len(prior.names))), np.full((len(bags), 1), 50.0)
+    for lang, places in by_language(langs).items():
+        own = [bags[place] for place in places]
+        found, counts = (np.concatenate(column) for column in zip(*own, strict=True))
+        owner = np.arange(len(own)).repeat([len(bag.terms) for bag in own])
+        hits[places] = sums(prior.keyword_hits(found, lang) * counts[:, None], owner, len(own))
+        sizes[places, 0] += np.bincount(owner, counts, len(own))
     keywords = np.maximum(np.count_nonzero(prior.keyword_weights, 0), 1)
     use: Floats = np.sqrt(np.log1p(100 * hits / sizes / np.sqrt(keywords))).astype(np.float32)
     return use
