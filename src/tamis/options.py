@@ -225,7 +225,7 @@ class CrawlOptions(TopicOptions, TextOptions, FetchOptions):
         choices=("topic", "kmeans", "bayes"),
     )
     search_engine: str | None = option(
-        None, "A SearXNG instance, to find seeds and more sites.", "URL", line
+        None, "A SearXNG instance or a MediaWiki, to find seeds.", "URL", line
     )
     render: str | None = option(
         None,
