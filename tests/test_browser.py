@@ -68,7 +68,7 @@ def test_from_an_empty_folder_to_a_refreshed_export(tab, tamis, serve):
         tab.get_by_text("Speed, proxy and workers").click()
         tab.get_by_label("Delay").fill("soon")
         press(tab, "Start the crawl")
-        expect(tab.get_by_role("alert")).to_contain_text("--delay must be a number of seconds")
+        expect(tab.get_by_role("alert")).to_contain_text("“Delay” must be a number of seconds")
         expect(tab.get_by_label("Delay")).to_be_focused()
         tab.get_by_label("Delay").fill("0")
         tab.get_by_label("Proxy").fill(web.url)
@@ -81,8 +81,6 @@ def test_from_an_empty_folder_to_a_refreshed_export(tab, tamis, serve):
         web.pages[f"{SKY}mars"] = page("Mars", text="Two moons orbit the planet, by telescope.")
         follow(tab, "Refresh")
         tab.get_by_label("Proxy").fill(web.url)
-        tab.get_by_text("Speed, proxy and workers").click()
-        tab.get_by_label("Delay").fill("0")
         press(tab, "Refresh now")
         follow(tab, "See what changed")
         follow(tab, "Mars")
@@ -90,6 +88,7 @@ def test_from_an_empty_folder_to_a_refreshed_export(tab, tamis, serve):
 
         follow(tab, "Export")
         tab.get_by_label("Topic").select_option("birds")
+        expect(tab.locator("#size")).to_have_text("This export will hold 1 page.")
         with tab.expect_download() as download:
             press(tab, "Download")
         rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
@@ -102,9 +101,10 @@ def test_a_crawl_is_watched_stopped_and_resumed(tab, tamis, collection, serve):
         tab.get_by_label("Start addresses", exact=True).fill(serve(endless_web()).url)
         press(tab, "Start the crawl")
         expect(tab.locator("progress:not([value='0'])[value]")).to_be_visible()
-        press(tab, "Stop")
-        expect(tab.locator("#progress")).to_contain_text("stopped because it was interrupted")
         tab.get_by_label("Budget").fill("1")
+        tab.request.post(f"{url}/api/stop")
+        expect(tab.locator("#progress")).to_contain_text("stopped because it was interrupted")
+        expect(tab.get_by_label("Budget")).to_have_value("1")  # Typed while the run went on.
         press(tab, "Resume")
         expect(tab.locator("#progress")).to_contain_text("stopped because the budget is spent")
     assert [run.requests for run in collection.status().runs][1:] == [1]
@@ -136,11 +136,36 @@ def test_teaching_by_keyboard_gives_a_precision(tab, tamis, collection, crawled)
     with served(tamis) as (_, url):
         tab.goto(f"{url}/teach?at_random=1")
         asked = tab.locator(".lesson .address").all_inner_texts()
-        for key in ("y", "y", "k", "n", "s", "y", "Enter"):
+        tab.get_by_label("The pages were drawn at random").focus()
+        tab.keyboard.press("n")
+        expect(tab.locator(".lesson :checked:not([value=''])")).to_have_count(0)
+        for key in ("j", "y", "y", "k", "n", "s", "y", "Enter"):
             tab.keyboard.press(key)
         expect(tab.get_by_role("status")).to_have_text("Learned from 3 labels.")
         expect(tab.locator("#precision")).to_contain_text("95% interval 21% to 94%")
+        tab.go_back()
+        for lesson in tab.locator(".lesson").all():
+            is_answered = lesson.locator(":checked:not([value=''])").count()
+            assert (
+                not is_answered or lesson.locator(".address").inner_text() in asked[:2] + asked[3:4]
+            )
     assert collection.why(asked[1]).verdict == "dropped"
+
+
+def test_a_chosen_file_shows_how_it_is_read(tab, home):
+    tab.goto(f"{home}/crawl")
+    tab.get_by_text("More options").click()
+    for name, text, shown in (
+        ("topics", "Thème;Mots-clés\nciel;lune, étoile", "ciel: lune, étoile"),
+        (
+            "seeds",
+            "http:/sky.test\nhttp://birds.test/",
+            "mine.csv, line 1: 'http:/sky.test' is not",
+        ),
+    ):
+        file = {"name": "mine.csv", "mimeType": "text/csv", "buffer": text.encode()}
+        tab.locator(f"#{name}").set_input_files(file)
+        expect(tab.locator(f"#{name}-reading")).to_contain_text(shown)
 
 
 def test_every_page_fits_a_phone(tab, home):

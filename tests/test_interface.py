@@ -28,6 +28,15 @@ SEARCH_FORM = """<form action="javascript:alert(1)" role="search">
 PAGES = (
     *("/", "/crawl", "/refresh", "/search", "/search?q=planet", "/page", "/teach", "/forms"),
     *("/forms?all=1", "/rank", "/rank?pages=1", "/clusters", "/changes", "/export", "/docs"),
+    *(
+        "/import",
+        "/categorize",
+        "/labels",
+        "/evaluate",
+        "/tidy",
+        "/export/size",
+        "/clusters/pages?group=1",
+    ),
 )
 
 
@@ -147,8 +156,8 @@ def test_with_no_words_search_lists_the_kept_pages(client):
     [
         ("/search?q=mars&topic=fish", "mars", "There is no topic 'fish'."),
         ("/changes?since=soon", "soon", "'soon' is not a time."),
-        ("/clusters?k=999", "999", "must be at most 200"),
-        ("/rank?top=many", "many", "'top' is wrong"),
+        ("/clusters?k=999", "999", "“Groups” must be at most 200"),
+        ("/rank?top=many", "many", "“Rows” is wrong"),
         ("/export/download?as_of=then", "then", "'then' is not a time."),
         ("/page?url=ftp://sky.test", "ftp://sky.test", "not an http or https address"),
     ],
@@ -175,8 +184,8 @@ def test_downloads_disarm_formulas(client, path):
 def test_the_tables_download(client):
     assert [row["url"] for row in rows_of(client.get("/forms/download"))] == [f"{SKY}markup"]
     assert [row["url"] for row in rows_of(client.get("/changes/download"))] == [f"{SKY}mars"]
-    assert len(rows_of(client.get("/rank/download?pages=1&top=2"))) == 2
-    assert rows_of(client.get("/export/pending")) == []
+    assert len(rows_of(client.get("/rank/download?pages=1&top=2"))) == 6
+    assert "Nothing matches" in alert_of(client.get("/export/pending"))
 
 
 def test_an_export_comes_with_its_datasheet(client):
@@ -230,7 +239,9 @@ def test_labels_are_taught_from_a_file_and_through_the_api(teacher, collection):
 def test_answers_are_kept_while_the_collection_is_busy(teacher, collection):
     lesson = teacher.get("/api/lessons").json()[-1]
     with database.writing(collection.folder):
-        answer = teacher.post("/teach", data={"lesson": json.dumps(lesson), "answer-0": "-"})
+        answer = teacher.post(
+            "/teach", data={"lesson": json.dumps(lesson), f"about {lesson['url']}": "-"}
+        )
     assert answer.status_code == 409
     assert lesson["url"] in answer.text
     assert 'value="-" data-key="n" checked' in answer.text

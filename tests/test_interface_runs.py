@@ -14,6 +14,7 @@ from test_interface import SKY, alert_of, small_web, visiting
 
 from tamis import UsageError
 from tamis.options import CrawlOptions, RefreshOptions, declared
+from tamis.ui.wording import in_page_words
 
 from web import page
 
@@ -72,7 +73,7 @@ def test_a_bad_option_fails_as_on_the_command_line(client, collection, serve, wr
     with pytest.raises(UsageError) as raised:
         collection.crawl(**given)
     answer = client.post("/crawl", data=given)
-    assert (answer.status_code, alert_of(answer)) == (400, str(raised.value))
+    assert (answer.status_code, alert_of(answer)) == (400, in_page_words(str(raised.value)))
     assert f">{given['urls']}</textarea>" in answer.text
 
 

@@ -241,12 +241,15 @@ class CrawlOptions(TopicOptions, TextOptions, FetchOptions):
 
 @dataclass
 class ImportOptions(TextOptions):
+    """With a `root`, files get the addresses that they would have if it were the top folder."""
+
     paths: Sequence[str | Path] | str | Path = ()
     _: KW_ONLY
     change: bool = option(
         False, "Accept other selectors than the saved ones, or go on without the plug-in.", "", bool
     )
     progress: Callable[[int], None] | None = None
+    root: Path | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

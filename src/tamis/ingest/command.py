@@ -65,12 +65,22 @@ def import_paths(folder: Path, options: ImportOptions) -> Imported:
         focus = refocus(db, {name: list(css) for name, css in given.items() if css}, options.change)
         curate(db, remember_plugin(db, focus, plugin, options.change), plugin, options.change)
         # Closing any file of the collection would release this process's locks on it.
-        report = _Import(db, tally, plugin).take(read_items(paths, leave_out=folder), launcher)
+        items = read_items(paths, leave_out=folder)
+        items = _rooted(items, options.root) if options.root else items
+        report = _Import(db, tally, plugin).take(items, launcher)
     tally.conclude(paths)
     known = report.outcomes[Outcome.UNCHANGED] - tally.skipped[Outcome.UNCHANGED]
     if report.unjudged:
         log.warning(UNJUDGED, f"{report.unjudged:,}")
     return Imported(report.run, report.stored, report.kept, known, dict(tally.skipped))
+
+
+def _rooted(items: Iterable[Item], root: Path) -> Iterator[Item]:
+    top = root.resolve().as_uri()
+    for item in items:
+        item.name = item.name.removeprefix(str(root))
+        item.url = item.url.replace(f"{top}/", "file:///", 1)
+        yield item
 
 
 class _Import:

@@ -1,6 +1,6 @@
 """A run as a child process of the interface.
 
-It is sent its options, and sends back reports, notes and at most one failure.
+It is sent its options, and sends back reports or counts, notes, and at most one failure.
 """
 
 import gc
@@ -8,7 +8,9 @@ import logging
 import pickle
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from tamis.base_collection import BaseCollection
 from tamis.errors import TamisError
@@ -43,9 +45,31 @@ def main() -> None:
     folder, command, options = pickle.load(interface.incoming)
     threading.Thread(target=interface.await_stop, args=(stop,), daemon=True).start()
     try:
-        getattr(BaseCollection(folder), command)(**options, progress=interface.send, stop=stop)
+        _carry_out(BaseCollection(folder), command, options, interface.send, stop)
     except TamisError as error:
         interface.send(error)
+
+
+def _carry_out(
+    collection: BaseCollection,
+    command: str,
+    options: dict[str, Any],
+    send: Callable[[object], None],
+    stop: threading.Event,
+) -> None:
+    def count(pages: int) -> None:
+        if stop.is_set():
+            raise TamisError(f"The {command} was stopped. What it had stored is safe.")
+        send(pages)
+
+    if command == "import":
+        done = collection.import_(**options, progress=count)
+        send({"stored": done.stored, "kept": done.kept, "already there": done.known} | done.skipped)
+    elif command == "categorize":
+        collection.categorize(**options, progress=count)
+        send(collection.status().topics)
+    else:
+        getattr(collection, command)(**options, progress=send, stop=stop)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import re
 import secrets
+from collections import deque
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -14,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tamis.ui.failures import explain
 
 COOKIE = "tamis_session"
+MOST_SESSIONS = 200
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
     " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
@@ -35,10 +37,10 @@ def is_loopback(host: str) -> bool:
 
 
 class Lock:
-    """A browser trades the token for a random cookie, which is good until the server ends."""
+    """A browser trades the token for a random cookie, which lasts until it signs out."""
 
     def __init__(self, token: str) -> None:
-        self._token, self._session = token, secrets.token_urlsafe()
+        self._token, self._sessions = token, deque[str](maxlen=MOST_SESSIONS)
 
     def fits(self, token: str) -> bool:
         return _same(token, self._token)
@@ -47,11 +49,29 @@ class Lock:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self.fits(token.strip())
-        return _same(request.cookies.get(COOKIE, ""), self._session)
+        return self._session_of(request) is not None
 
     def remember(self, request: Request, response: Response) -> None:
-        is_secure = request.url.scheme == "https"
-        response.set_cookie(COOKIE, self._session, httponly=True, samesite="lax", secure=is_secure)
+        """Behind a TLS proxy, only the browser's Origin may say that it uses https."""
+        is_secure = request.headers.get("origin", str(request.url)).startswith("https:")
+        self._sessions.append(session := secrets.token_urlsafe())
+        name = _cookie_name(request)
+        response.set_cookie(name, session, httponly=True, samesite="lax", secure=is_secure)
+
+    def forget(self, request: Request, response: Response) -> None:
+        if session := self._session_of(request):
+            self._sessions.remove(session)
+        response.delete_cookie(_cookie_name(request))
+
+    def _session_of(self, request: Request) -> str | None:
+        given = request.cookies.get(_cookie_name(request), "")
+        return next((session for session in tuple(self._sessions) if _same(given, session)), None)
+
+
+def _cookie_name(request: Request) -> str:
+    """A browser shares cookies among all the ports of a host."""
+    port = re.search(r":(\d+)$", request.headers.get("host", ""))
+    return f"{COOKIE}_{port[1]}" if port else COOKIE
 
 
 def _same(given: str, secret: str) -> bool:

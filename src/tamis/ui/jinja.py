@@ -16,6 +16,7 @@ from tamis.errors import TamisError
 from tamis.net.urls import normalize, readable
 from tamis.reports.status import Status
 from tamis.search.command import Hit
+from tamis.ui.wording import in_page_words
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
@@ -27,6 +28,7 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
         "folder": state.collection.folder.absolute().name,
         "get_status": partial(status_if_any, state.collection),
         "progress": state.runner.progress,
+        "is_locked": bool(state.lock),
         "error": None,
     }
     page = _TEMPLATES.get_template(f"{template}.html").render(common | values)
@@ -56,6 +58,10 @@ def _pieces(hit: Hit) -> Iterator[tuple[str, str]]:
     yield hit.passage[done:], ""
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("es" if noun.endswith("s") else "s") * (count != 1)
+
+
 def _number(value: float) -> str:
     return f"{value:,.0f}" if isinstance(value, int) or abs(value) >= 100 else f"{value:.3g}"
 
@@ -70,11 +76,13 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.globals["version"] = __version__
 _TEMPLATES.filters |= {
-    "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+    "counted": _counted,
     "number": _number,
     "percent": "{:.0%}".format,
+    "plain": in_page_words,
     "pieces": _pieces,
     "readable": readable,
     "web_address": normalize,
     "when": lambda iso: f"{iso[:10]} {iso[11:16]} UTC",
+    "exactly_when": lambda iso: f"{iso[:10]} {iso[11:19]} UTC",
 }

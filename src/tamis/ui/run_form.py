@@ -1,51 +1,73 @@
-"""The forms that start a run. Their fields, and the checks on them, follow from `tamis.options`."""
+"""The forms that start a run. Their fields follow from `tamis.options`."""
 
-import re
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 from starlette.datastructures import FormData
 
-from tamis.errors import UsageError
-from tamis.inputs.topic_files import read_topics
-from tamis.options import CrawlOptions, FetchOptions, Option, RefreshOptions, declared, flag, listed
-from tamis.topics.ready_made import SETS, ready_made
+from tamis.options import (
+    FORGETTABLE,
+    CategorizeOptions,
+    CrawlOptions,
+    FetchOptions,
+    ImportOptions,
+    Manners,
+    Option,
+    RefreshOptions,
+    declared,
+)
+from tamis.topics.ready_made import SETS
+from tamis.topics.topic import SEPARATORS
 from tamis.ui.uploads import Uploads
+from tamis.ui.wording import in_page_words, label_of
 
-Command = Literal["crawl", "refresh"]
+Command = Literal["crawl", "refresh", "import", "categorize"]
 
-OPTIONS: dict[Command, type] = {"crawl": CrawlOptions, "refresh": RefreshOptions}
+OPTIONS: dict[Command, type] = {
+    "crawl": CrawlOptions,
+    "refresh": RefreshOptions,
+    "import": ImportOptions,
+    "categorize": CategorizeOptions,
+}
 SECRETS = ("proxy", "header")
 FETCHING = frozenset(name for name, _, _ in declared(FetchOptions)) - {"change"}
+LONGEST_LISTED_TOPIC = 3
 
-# The common options in their order, each with a label and an example.
+# The common options in their order, each with an example.
 _COMMON = {
-    "urls": ("Start addresses", "https://en.wikipedia.org/wiki/Mars"),
-    "topic": ("Topics", "astronomy\nbirds: nest, feather, migration"),
-    "topic_set": ("Ready-made topics", ""),
-    "lang": ("Languages", "en, ar"),
-    "domain": ("Domains", ".org, gov.uk"),
-    "max_pages": ("Budget", ""),
-    "budget": ("Budget", ""),
+    "urls": "https://en.wikipedia.org/wiki/Mars",
+    "topic": "astronomy\nbirds: nest, feather, migration",
+    "topic_set": "",
+    "lang": "en, ar",
+    "domain": ".org, gov.uk",
+    "max_pages": "",
+    "budget": "",
+    "files": "",
+    "folder": "",
 }
-_LABELS = {"seeds": "File of start addresses", "topics": "File of topics", "header": "Headers"}
 _TAKE_COMMAS = ("lang", "domain")
-_CRAWL_ONLY = {
-    "urls": Option("Where the crawl begins.", many=True),
-    "topic_set": Option("A set that comes with Tamis.", choices=SETS),
+_TOPIC_SET = {"topic_set": Option("A set that comes with Tamis.", choices=SETS)}
+_ONLY_HERE: dict[Command, dict[str, Option]] = {
+    "crawl": {"urls": Option("Where the crawl begins.", many=True), **_TOPIC_SET},
+    "categorize": _TOPIC_SET,
+    "import": {
+        "files": Option("Pages, documents, WARC files or JSON Lines.", "FILE", many=True),
+        "folder": Option("All that is in it, and in its folders.", "FILE", many=True),
+    },
+}
+_HELP = {
+    "topics": "A TOML or CSV file, or a spreadsheet.",
+    "model": "The word model: a hub name, or none.",
+    "forget": f"Drop what is saved of: {', '.join(FORGETTABLE)}.",
 }
 
 
 @dataclass(frozen=True)
 class OptionField:
-    """`flag` is the option's name on the command line, by which messages refer to it."""
-
     name: str
     option: Option
     default: Any = None
-    flag: str = ""
 
     @property
     def kind(self) -> str:
@@ -59,40 +81,44 @@ class OptionField:
 
     @property
     def label(self) -> str:
-        plain = _LABELS.get(self.name, self.name.replace("_", " ").capitalize())
-        return _COMMON[self.name][0] if self.name in _COMMON else plain
+        return label_of(self.name)
 
     @property
     def placeholder(self) -> str:
         if type(self.default) in (int, float, str):
             return f"{self.default:g}" if isinstance(self.default, float) else str(self.default)
-        return _COMMON[self.name][1] if self.name in _COMMON else ""
+        return _COMMON.get(self.name, "")
 
     @property
     def help(self) -> str:
-        lines, secret = self.kind == "lines", self.name in SECRETS
         return (
-            self.option.help.partition(" @FILE")[0]
-            + " One a line." * lines
-            + " Never saved or shown." * secret
+            in_page_words(_HELP.get(self.name) or self.option.help.partition(" @FILE")[0])
+            + " One a line." * (self.kind == "lines")
+            + " Never saved or shown." * (self.name in SECRETS)
+            + " Saved." * hasattr(Manners, self.name)
         )
 
 
 @cache
 def fields_of(command: Command) -> list[OptionField]:
-    offered = (each for each in declared(OPTIONS[command]) if not each[1].is_local)
-    found = [OptionField(*each, flag(each[0])) for each in offered]
-    return found + [OptionField(*each) for each in _CRAWL_ONLY.items() if command == "crawl"]
+    """To change the topics is all that the form of `categorize` is for, so it does not ask."""
+    offered = [
+        OptionField(name, option, getattr(Manners, name, default))
+        for name, option, default in declared(OPTIONS[command])
+        if not option.is_local and (command, name) != ("categorize", "change")
+    ]
+    return offered + [OptionField(*each) for each in _ONLY_HERE.get(command, {}).items()]
 
 
 def sections_of(command: Command) -> dict[str, list[OptionField]]:
     """The common fields, under no title, and then those to fold away."""
     by_name = {field.name: field for field in fields_of(command)}
     common = [by_name.pop(name) for name in _COMMON if name in by_name]
+    apart = FETCHING if issubclass(OPTIONS[command], FetchOptions) else frozenset()
     return {
         "": common,
-        "More options": [field for name, field in by_name.items() if name not in FETCHING],
-        "Speed, proxy and workers": [field for name, field in by_name.items() if name in FETCHING],
+        "More options": [field for name, field in by_name.items() if name not in apart],
+        "Speed, proxy and workers": [field for name, field in by_name.items() if name in apart],
     }
 
 
@@ -112,38 +138,23 @@ def values_in(command: Command, form: FormData, uploads: Uploads) -> dict[str, A
     values: dict[str, Any] = {}
     for field in fields_of(command):
         sent = form.get(field.name)
-        if field.kind == "file":
+        if field.kind == "file" and field.option.many:
+            values[field.name] = uploads.save_tree(form.getlist(field.name))
+        elif field.kind == "file":
             values[field.name] = uploads.save(sent)
         elif isinstance(sent, str) and sent.strip():
             lines = [line.strip() for line in sent.splitlines() if line.strip()]
+            if field.name == "topic":
+                lines = [topic for line in lines for topic in _topics_in(line)]
             values[field.name] = field.option.is_flag or (
                 lines if field.option.many else sent.strip()
             )
     return values
 
 
-def checked(command: Command, values: dict[str, Any]) -> dict[str, Any]:
-    """The arguments for the collection's method. They fail as they would on the command line."""
-    options = {name: value for name, value in values.items() if value is not None}
-    if strangers := options.keys() - {field.name for field in fields_of(command)}:
-        raise UsageError(f"{flag(min(strangers))} needs the command line.")
-    if any(line.lstrip().startswith("@") for line in listed(options.get("header", ()))):
-        raise UsageError("Here --header takes the header itself. @FILE needs the command line.")
-    if name := options.pop("topic_set", None):
-        if name not in (sets := _CRAWL_ONLY["topic_set"].choices):
-            raise UsageError(f"The ready-made topics are {' and '.join(sets)}.")
-        options["topic"] = [*options.get("topic", ()), *ready_made(name)]
-    if path := options.get("topics"):
-        read_topics(path, files=False)  # An example file would be the server's.
-    if (model := options.get("model")) and not _is_hub_name(model):
-        raise UsageError(
-            "Here --model takes a hub name or 'none'. A folder needs the command line."
-        )
-    OPTIONS[command](**options)
-    return options
-
-
-def _is_hub_name(model: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", model, re.ASCII)) and (
-        not Path(model).exists()
-    )
+def _topics_in(line: str) -> list[str]:
+    """Short names between commas are a list, and a sentence or a name with keywords is not."""
+    names = [name.strip() for name in SEPARATORS.split(line) if name.strip()]
+    is_list = all(len(name.split()) <= LONGEST_LISTED_TOPIC for name in names)
+    is_one = ":" in line or "：" in line or {"and", "or", "&"} & set(line.split())
+    return names if names and is_list and not is_one else [line]

@@ -1,4 +1,4 @@
-"""Crawls and refreshes started from the interface.
+"""Runs that are started from the interface.
 
 Each runs in a child process, where it cannot hold the interpreter's lock against the pages.
 """
@@ -23,7 +23,11 @@ MOST_NOTES = 5
 
 @dataclass
 class Progress:
-    """The latest run that this server started. `report` is null until it is under way."""
+    """The latest run that this server started. Ask again until `running` is false.
+
+    A crawl or a refresh has a `report` once it is under way, and the `budget` that it was given.
+    An import or a categorize counts the `pages` read, and ends with `counts` by outcome or topic.
+    """
 
     command: str | None = None
     running: bool = False
@@ -31,6 +35,9 @@ class Progress:
     report: Report | None = None
     notes: list[str] = field(default_factory=list)
     error: str | None = None
+    budget: int | None = None
+    pages: int = 0
+    counts: dict[str, int] | None = None
 
 
 class Runner:
@@ -50,10 +57,11 @@ class Runner:
         with self._starting:
             if self.progress.running:
                 raise BusyError("A run is under way. Stop it, or wait for it to end.")
-            self._run = run = _Run(self._folder, command, options, uploads)
+            before, run = self._run, _Run(self._folder, command, options, uploads)
+            self._run = run
             run.has_begun.wait(STARTING_SECONDS)
-            if run.failure and not run.progress.report:
-                self._run = None
+            if run.failure and not (run.progress.report or run.progress.pages):
+                self._run = before
                 raise run.failure
 
     def stop(self) -> None:
@@ -69,7 +77,7 @@ class _Run:
     def __init__(self, folder: Path, command: str, options: dict[str, Any], uploads: Uploads):
         self.progress, self.has_begun = Progress(command, running=True), threading.Event()
         self.failure: TamisError | None = None
-        self._uploads = uploads
+        self._uploads, self._has_budget = uploads, command == "crawl" or "budget" in options
         self._child = ChildProcess("tamis.ui.child")
         self._connection = self._child.accept()
         # The options may hold secrets, which on a command line anyone could read.
@@ -111,11 +119,19 @@ class _Run:
         self.progress.running = self.progress.stopping = False
         self.has_begun.set()
 
-    def _take(self, message: Report | TamisError | str) -> None:
-        if isinstance(message, Report):
-            self.progress.report = message
-            self.has_begun.set()
-        elif isinstance(message, TamisError):
-            self.failure = self._uploads.reworded(message)
-        else:
-            self.progress.notes = [*self.progress.notes, message][-MOST_NOTES:]
+    def _take(self, message: Report | int | dict[str, int] | TamisError | str) -> None:
+        match message:
+            case Report():
+                self.progress.report = message
+                self.progress.budget = message.budget if self._has_budget else None
+                self.has_begun.set()
+            case int():
+                self.progress.pages = message
+                self.has_begun.set()
+            case dict():
+                self.progress.counts = message
+            case TamisError():
+                self.failure = type(message)(self._uploads.reworded(str(message)))
+            case _:
+                notes = [*self.progress.notes, self._uploads.reworded(message)]
+                self.progress.notes = notes[-MOST_NOTES:]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tamis.ui.api import actions, queries
+from tamis.ui.api import actions, queries, runs
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Failure:
     error: str
 
 
-ROUTERS = (queries.router, actions.router)
+ROUTERS = (queries.router, runs.router, actions.router)
 FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "A bad request, a refusal, or a busy collection."}
 }

@@ -1,17 +1,22 @@
-"""The routes that change the collection."""
+"""The routes that label, prune and remove pages."""
 
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
-import pydantic
-from fastapi import APIRouter
+from fastapi import APIRouter, Body
 
+from tamis.base_collection import BaseCollection
+from tamis.errors import UsageError
+from tamis.labels.evaluate import Evaluation
 from tamis.labels.teach import Precision
+from tamis.refresh.prune import Pruning
 from tamis.refresh.remove import Removal
-from tamis.ui.parameters import Existing, Running
-from tamis.ui.run_form import OPTIONS, Command, OptionField, checked, fields_of
-from tamis.ui.runner import Progress
+from tamis.topics.metrics import TopicScore
+from tamis.ui.parameters import Existing, Sent
 from tamis.ui.uploads import Uploads
+
+_MARS = "https://example.org/mars"
 
 router = APIRouter()
 
@@ -26,68 +31,92 @@ class Labels:
 
 @dataclass(frozen=True)
 class Taught:
-    """How many labels were taken, and the precision after them."""
+    """How many labels were taken, the precision after them, and the addresses not yet stored."""
 
     labels: int
     precision: Precision | None
+    waiting: list[str]
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A page that a person has labelled."""
+
+    url: str
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A row for each topic. `missing` are the labelled addresses that are not stored."""
+
+    rows: list[TopicScore]
+    compared: int
+    accuracy: float
+    macro_f: float
+    missing: list[str]
 
 
 @dataclass(frozen=True)
 class Unwanted:
-    """Without `yes`, the answer only says what would go."""
+    """Without `yes`, the answer only says what would go. With `seed`, one seed goes and no page."""
 
     pattern: str
     yes: bool = False
+    seed: bool = False
 
 
-def _described(field: OptionField) -> tuple[Any, Any]:
-    """Only the shape is checked here. The options class checks the values."""
-    option = field.option
-    shape: Any = bool if option.is_flag else list[str] if option.many else str
-    if shape is str and not option.choices and option.metavar in ("N", "S", "T"):
-        shape = int | str if option.metavar == "N" else float | str
-    choices = f" One of: {', '.join(option.choices)}." * bool(option.choices)
-    return shape | None, pydantic.Field(None, description=option.help + choices)
+@dataclass(frozen=True)
+class Wanted:
+    """`keep` pages keep their bodies. Without `yes`, the answer only says what would go."""
 
-
-def _add_start(command: Command) -> None:
-    shapes: dict[str, Any] = {f.name: _described(f) for f in fields_of(command) if f.kind != "file"}
-    body = pydantic.create_model(
-        OPTIONS[command].__name__, __config__=pydantic.ConfigDict(extra="forbid"), **shapes
-    )
-
-    def start(runner: Running, options: body) -> Progress:  # type: ignore[valid-type]
-        runner.start(command, checked(command, dict(options)), Uploads())
-        return runner.progress
-
-    description = f"Start a {command} with the options of the command line, but for its files."
-    router.post(f"/{command}", name=command, status_code=202, description=description)(start)
-
-
-for _command in OPTIONS:
-    _add_start(_command)
-
-
-@router.get("/progress")
-def progress(runner: Running) -> Progress:
-    """How the latest run that this server started is going."""
-    return runner.progress
-
-
-@router.post("/stop", status_code=202)
-def stop(runner: Running) -> Progress:
-    """Ask the run to stop. What is queued stays queued."""
-    runner.stop()
-    return runner.progress
+    keep: int
+    yes: bool = False
 
 
 @router.post("/teach")
-def teach(collection: Existing, given: Labels) -> Taught:
+def teach(
+    collection: Existing,
+    given: Annotated[Labels, Body(examples=[{"labels": {_MARS: "astronomy"}}])],
+) -> Taught:
     """Give pages their true topics, and learn from them."""
-    return Taught(collection.teach(given.labels, at_random=given.at_random), collection.precision())
+    taken = collection.teach(given.labels, at_random=given.at_random)
+    return Taught(int(taken), collection.precision(), taken.waiting)
+
+
+@router.post("/unteach")
+def unteach(
+    collection: Existing, given: Annotated[Labelled, Body(examples=[{"url": _MARS}])]
+) -> Labelled:
+    """Take back a page's label."""
+    collection.unteach(given.url)
+    return given
+
+
+@router.post("/evaluate", openapi_extra={"x-form": "labels=@labels.csv"})
+def evaluate(collection: Existing, form: Sent) -> Scores:
+    """Score the topics against the file of `labels` in a multipart form."""
+    found = evaluation_of(collection, form.get("labels"))
+    return Scores(found.rows, found.compared, found.accuracy, found.macro_f, found.missing)
+
+
+def evaluation_of(collection: BaseCollection, upload: object) -> Evaluation:
+    with closing(Uploads()) as uploads, uploads.closed_on_failure():
+        if not (path := uploads.save(upload)):
+            raise UsageError("Choose a file of labels: an address and a topic in each row.")
+        return collection.evaluate(path)
 
 
 @router.post("/remove")
-def remove(collection: Existing, given: Unwanted) -> Removal:
+def remove(
+    collection: Existing, given: Annotated[Unwanted, Body(examples=[{"pattern": "/private/"}])]
+) -> Removal:
     """Delete the pages whose addresses match, and never fetch them again."""
-    return collection.remove(given.pattern, dry_run=not given.yes)
+    return collection.remove(given.pattern, seed=given.seed, dry_run=not given.yes)
+
+
+@router.post("/prune")
+def prune(
+    collection: Existing, given: Annotated[Wanted, Body(examples=[{"keep": 500}])]
+) -> Pruning:
+    """Drop the bodies of the least valuable pages, for good."""
+    return collection.prune(given.keep, dry_run=not given.yes)

@@ -7,10 +7,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 
 from tamis.deepweb.catalogue import FoundForm
+from tamis.errors import UsageError
 from tamis.export.chunks import Chunk
 from tamis.graph.command import RankedPage, RankedSite
+from tamis.labels.taught import TaughtLabel
 from tamis.labels.teach import Lesson, Precision
-from tamis.refresh.history import Change
+from tamis.refresh.history import Change, PageVersion
 from tamis.reports.clusters import Cluster
 from tamis.reports.pending import Pending
 from tamis.reports.status import Status
@@ -23,20 +25,30 @@ from tamis.ui.parameters import (
     Chosen,
     Existing,
     Filtered,
+    Groups,
+    OfSites,
     Rows,
     RunNumber,
+    Version,
     Windowed,
 )
+
+Measure = Literal["citations", "links", "pagerank", "hub", "authority"]
+Band = Literal["low", "medium", "high"]
 
 router = APIRouter()
 
 
 @dataclass(frozen=True)
 class Ranks:
-    """The best `rows` first. `bands` counts all that was ranked by how many links it gets."""
+    """The best `rows` first. `bands` counts all that was ranked by how many links it gets.
+
+    `total` counts the rows that `offset` can reach.
+    """
 
     rows: list[RankedPage | RankedSite]
     bands: dict[str, int]
+    total: int
 
 
 @dataclass(frozen=True)
@@ -58,9 +70,11 @@ def search(
     collection: Existing,
     filters: Filtered,
     window: Windowed,
-    q: Annotated[str, Query(description="Any text. Put a phrase in double quotes.")] = "",
+    q: Annotated[str, Query(description="Any text. Put a phrase in double quotes.")],
 ) -> Results:
     """The kept pages that match best, with counts by topic, language and site."""
+    if not q.strip():
+        raise UsageError("Give some words as q. To list the kept pages, use /api/pages.")
     return collection.results(q, filters, window.limit, window.offset)
 
 
@@ -105,35 +119,61 @@ def forms(
     window: Windowed,
     all: Annotated[bool, Query(description="Every form of every page, of all kinds.")] = False,
     structured: Annotated[bool, Query(description="Only forms with several fields.")] = False,
+    topic: Annotated[str | None, Query(description="Only those of sites on this topic.")] = None,
+    site: Annotated[str | None, Query(description="Only those of this site.")] = None,
 ) -> Rows[FoundForm]:
     """The search forms of on-topic sites, each once."""
-    return window.onto(collection.forms(all=all, structured=structured))
+    return window.onto(collection.forms(all=all, structured=structured, topic=topic, site=site))
 
 
 @router.get("/rank")
 def rank(
     collection: Existing,
-    by: Literal["citations", "links", "pagerank", "hub", "authority"] = "citations",
+    by: Measure = "citations",
     top: Annotated[int, Query(ge=1, le=MOST_ROWS, description="Rows to give.")] = 20,
     all: Annotated[bool, Query(description="Also what is cited but has no kept page.")] = False,
     pages: Annotated[bool, Query(description="Rank pages, not sites.")] = False,
     topic: str | None = None,
     lang: str | None = None,
-    band: Literal["low", "medium", "high"] | None = None,
+    band: Band | None = None,
+    offset: Annotated[int, Query(ge=0, le=10**9, description="Rows to pass over.")] = 0,
 ) -> Ranks:
     """Sites or pages, ranked by the links of the kept pages."""
-    found = collection.rank(by, top=top, all=all, pages=pages, topic=topic, lang=lang, band=band)
-    return Ranks(found.rows, found.bands)
+    found = collection.rank(
+        by, top=offset + top, all=all, pages=pages, topic=topic, lang=lang, band=band
+    )
+    total = found.bands[band] if band else sum(found.bands.values())
+    return Ranks(found.rows[offset:], found.bands, total)
 
 
 @router.get("/clusters")
-def clusters(
-    collection: Existing,
-    k: Annotated[int | None, Query(description="How many groups. Default: the best fit.")] = None,
-    sites: Annotated[bool, Query(description="Group sites, not pages.")] = False,
-) -> list[Cluster]:
+def clusters(collection: Existing, k: Groups = None, sites: OfSites = False) -> list[Cluster]:
     """Groups of the kept pages, each named by its terms."""
     return collection.clusters(k, sites=sites)
+
+
+@router.get("/cluster")
+def cluster(
+    collection: Existing,
+    window: Windowed,
+    group: Annotated[int, Query(description="The group's number.")],
+    k: Groups = None,
+    sites: OfSites = False,
+) -> Rows[StoredPage]:
+    """The pages of one group, the most typical first."""
+    return window.onto(collection.cluster(group, k, sites=sites))
+
+
+@router.get("/versions")
+def versions(collection: Existing, url: Address) -> list[PageVersion]:
+    """A page's stored versions, oldest first."""
+    return collection.versions(url)
+
+
+@router.get("/labels")
+def labels(collection: Existing, window: Windowed) -> Rows[TaughtLabel]:
+    """The labels that people have given."""
+    return window.onto(collection.labels())
 
 
 @router.get("/changes")
@@ -149,9 +189,11 @@ def changes(
 
 
 @router.get("/diff")
-def diff(collection: Existing, url: Address) -> Difference:
-    """How a page's title and text differ from its version before."""
-    return Difference(url, collection.diff(url))
+def diff(
+    collection: Existing, url: Address, old: Version = None, new: Version = None
+) -> Difference:
+    """How two versions of a page differ: by default, its last two."""
+    return Difference(url, collection.diff(url, old, new))
 
 
 @router.get("/lessons")

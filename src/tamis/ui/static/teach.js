@@ -1,7 +1,8 @@
-// Answering by keyboard. The current page is the one that holds the focus.
+// Answering by keyboard. The current page is the one that holds the focus, and there may be none.
 
 const form = document.querySelector("#lessons");
 const lessons = [...document.querySelectorAll(".lesson")];
+let lastPlace = 0;
 
 function visit(place) {
   const target = lessons[Math.max(place, 0)] ?? form.querySelector("button");
@@ -11,7 +12,7 @@ function visit(place) {
 
 function placeOf(element) {
   const place = lessons.indexOf(element.closest(".lesson"));
-  return place < 0 && form.contains(element) ? lessons.length : Math.max(place, 0);
+  return place < 0 && form.contains(element) ? lessons.length : place;
 }
 
 // On an Arabic or a Cyrillic keyboard, a key counts as the Latin letter in its place.
@@ -30,7 +31,7 @@ function press(event) {
     answer.closest("details")?.setAttribute("open", "");
     visit(place + 1);
   } else if (key === "j" || key === "k") {
-    visit(place + (key === "j" ? 1 : -1));
+    visit(place < 0 ? lastPlace : place + (key === "j" ? 1 : -1));
   } else if (key === "enter" && lessons.includes(event.target)) {
     form.requestSubmit();
   }
@@ -38,5 +39,6 @@ function press(event) {
 
 if (form) {
   addEventListener("keydown", press);
+  form.addEventListener("focusin", (event) => (lastPlace = placeOf(event.target)));
   lessons[0].focus({ preventScroll: true });
 }

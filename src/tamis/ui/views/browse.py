@@ -1,6 +1,6 @@
 """The pages that look into the collection."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -8,8 +8,19 @@ from fastapi import APIRouter, Depends, Request, Response
 from tamis.errors import TamisError
 from tamis.graph.command import MEASURES
 from tamis.ui.api import queries
+from tamis.ui.diffs import ROWS_A_PAGE, diff_rows
 from tamis.ui.jinja import render
-from tamis.ui.parameters import MOST_ROWS, Existing, Filtered, Windowed
+from tamis.ui.parameters import (
+    MOST_ROWS,
+    Existing,
+    Filtered,
+    Groups,
+    OfSites,
+    Version,
+    Window,
+    Windowed,
+)
+from tamis.ui.views.teach import NO_TOPIC
 
 router = APIRouter()
 
@@ -33,31 +44,75 @@ def search(
 
 
 @router.get("/page")
-def page(request: Request, collection: Existing, url: str = "") -> Response:
+def page(
+    request: Request,
+    collection: Existing,
+    window: Windowed,
+    url: str = "",
+    old: Version = None,
+    new: Version = None,
+) -> Response:
     """An address that gave no page still has its reasons."""
     try:
         view = collection.page(url)
     except TamisError:
         why = collection.why(url) if url else None
         return render(request, "page", view=None, why=why)
-    return render(request, "page", view=view, why=view.why, diff=collection.diff(url))
+    versions, rows = collection.versions(url), list(diff_rows(collection.diff(url, old, new)))
+    new, window = new or len(versions), replace(window, limit=ROWS_A_PAGE)
+    return render(
+        request,
+        "page",
+        view=view,
+        why=view.why,
+        label=next((each for each in collection.labels() if each.url == view.why.url), None),
+        no_topic=NO_TOPIC,
+        versions=versions,
+        compared=(old or max(new - 1, 1), new),
+        diff=window.onto(rows),
+        diff_size=len(rows),
+        window=window,
+    )
 
 
 @router.get("/forms")
 def forms(
-    request: Request, found: Annotated[Any, Depends(queries.forms)], window: Windowed
+    request: Request,
+    collection: Existing,
+    filters: Filtered,
+    window: Windowed,
+    all: bool = False,
+    structured: bool = False,
 ) -> Response:
-    return render(request, "forms", found=found, window=window)
+    found = collection.forms(all=all, structured=structured, topic=filters.topic, site=filters.site)
+    shown, total = window.counted(found)
+    return render(request, "forms", found=shown, total=total, window=window)
 
 
 @router.get("/rank")
-def rank(request: Request, ranks: Annotated[Any, Depends(queries.rank)]) -> Response:
-    return render(request, "rank", ranks=ranks, headings=MEASURES)
+def rank(
+    request: Request, ranks: Annotated[Any, Depends(queries.rank)], top: int = 20, offset: int = 0
+) -> Response:
+    return render(request, "rank", ranks=ranks, headings=MEASURES, window=Window(top, offset))
 
 
 @router.get("/clusters")
 def clusters(request: Request, groups: Annotated[Any, Depends(queries.clusters)]) -> Response:
     return render(request, "clusters", groups=groups)
+
+
+@router.get("/clusters/pages")
+def cluster(
+    request: Request,
+    collection: Existing,
+    window: Windowed,
+    group: int,
+    k: Groups = None,
+    sites: OfSites = False,
+) -> Response:
+    members = collection.cluster(group, k, sites=sites)
+    shown = replace(members, ids=members.ids[window.offset :][: window.limit])
+    return render(request, "cluster", members=members, shown=list(shown), window=window)
 
 
 @router.get("/changes")

@@ -1,25 +1,32 @@
-"""Starting, watching and stopping crawls and refreshes."""
+"""Starting, watching and stopping runs."""
 
+from contextlib import closing
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.responses import RedirectResponse
 
+from tamis.engine.manners import manners_in
 from tamis.errors import TamisError
+from tamis.inputs.seeds import read_seeds
+from tamis.inputs.topic_files import read_topics
 from tamis.outcomes import Outcome
 from tamis.store import database
 from tamis.store.focus import Focus
+from tamis.store.method import Method
 from tamis.store.seeds import seed_urls
+from tamis.topics.topic import Topic
 from tamis.ui import run_form
 from tamis.ui.failures import status_of
 from tamis.ui.jinja import render
 from tamis.ui.parameters import Running, Sent
+from tamis.ui.run_checks import checked, problems_of
 from tamis.ui.run_form import Command
 from tamis.ui.uploads import Uploads
 
 SUCCESSES = (Outcome.STORED, Outcome.UNCHANGED, Outcome.REDIRECTED, Outcome.LISTING)
-# The collection saves what to collect. These it does not, so the form offers them again.
-OFFERED_AGAIN = run_form.FETCHING | {"max_pages", "budget", "every", "search_engine"}
+# The collection does not save these, so the form offers them again.
+OFFERED_AGAIN = ("max_pages", "budget", "every", "max_time", "search_engine", "workers", "ray")
 
 router = APIRouter()
 
@@ -27,8 +34,8 @@ router = APIRouter()
 def _add_form(command: Command) -> None:
     @router.get(f"/{command}")
     def show(request: Request, runner: Running) -> Response:
-        typed = request.app.state.typed.get(command, {})
-        if not runner.progress.error:
+        typed, progress = request.app.state.typed.get(command, {}), runner.progress
+        if not (progress.error and progress.command == command):
             typed = {name: text for name, text in typed.items() if name in OFFERED_AGAIN}
         return _form(request, command, typed)
 
@@ -38,10 +45,15 @@ def _add_form(command: Command) -> None:
         try:
             with uploads.closed_on_failure():
                 values = run_form.values_in(command, form, uploads)
-                runner.start(command, run_form.checked(command, values), uploads)
+                runner.start(command, checked(command, values), uploads)
         except TamisError as error:
-            lost = run_form.not_shown_again(command, form)
-            return _form(request, command, typed, status_of(error), problem=str(error), lost=lost)
+            problems = problems_of(error, typed)
+            failure: dict[str, Any] = {
+                "problem": str(error),
+                "problems": {name: uploads.reworded(text) for name, text in problems.items()},
+                "lost": run_form.not_shown_again(command, form),
+            }
+            return _form(request, command, typed, status_of(error), **failure)
         request.app.state.typed[command] = typed
         return RedirectResponse(f"/{command}", 303)
 
@@ -50,10 +62,25 @@ for _command in run_form.OPTIONS:
     _add_form(_command)
 
 
+@router.post("/reading")
+def reading(request: Request, form: Sent) -> Response:
+    """How a file of seeds or of topics is read, for the form to show as soon as it is chosen."""
+    found: dict[str, Any] = {"seeds": [], "topics": [], "problem": ""}
+    try:
+        with closing(Uploads()) as uploads, uploads.closed_on_failure():
+            if path := uploads.save(form.get("seeds")):
+                found["seeds"] = read_seeds(path)
+            if path := uploads.save(form.get("topics")):
+                found["topics"] = read_topics(path, files=False)
+    except TamisError as error:
+        found["problem"] = str(error)
+    return render(request, "reading", 400 if found["problem"] else 200, **found)
+
+
 @router.get("/progress")
 def progress(request: Request) -> Response:
     """The part of the page that is fetched again while a run goes on."""
-    return render(request, "progress", successes=SUCCESSES)
+    return render(request, "progress", successes=SUCCESSES, command=None)
 
 
 @router.post("/stop")
@@ -65,10 +92,14 @@ def stop(runner: Running) -> Response:
 def _form(
     request: Request, command: Command, typed: dict[str, str], status: int = 200, **failure: Any
 ) -> Response:
-    focus, seeds = Focus(), []
+    focus, seeds, method = Focus(), [], Method()
     if database.exists(folder := request.app.state.collection.folder):
         with database.reading(folder) as db:
-            focus, seeds = Focus.load(db), seed_urls(db, only_given=True)
+            focus, seeds, method = Focus.load(db), seed_urls(db, only_given=True), Method.load(db)
+    if command == "categorize":
+        saved = {"method": method.name, "frequent": str(method.frequent)}
+        saved |= {"topic": _as_lines(focus.topics), "exhaustive": "on" * method.exhaustive}
+        typed = typed if "topic" in typed else saved | typed
     return render(
         request,
         "run",
@@ -77,7 +108,14 @@ def _form(
         sections=run_form.sections_of(command),
         typed=typed,
         focus=focus,
+        manners=manners_in(focus),
         seeds=seeds,
         successes=SUCCESSES,
-        **{"problem": "", "lost": []} | failure,
+        **{"problem": "", "problems": {}, "lost": []} | failure,
     )
+
+
+def _as_lines(topics: tuple[Topic, ...]) -> str:
+    """The topics to edit, unless lines would lose their weights or examples."""
+    lines = [f"{topic.name}: {', '.join(topic.keywords)}".strip() for topic in topics]
+    return "\n".join(lines) if tuple(map(Topic.parse, lines)) == topics else ""

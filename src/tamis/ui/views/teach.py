@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse
 
 from tamis.base_collection import BaseCollection
 from tamis.errors import TamisError, UsageError
-from tamis.labels.teach import Lesson
+from tamis.labels.teach import LabelCount, Lesson
 from tamis.ui.api import queries
 from tamis.ui.failures import status_of
 from tamis.ui.jinja import render
@@ -32,18 +32,16 @@ def teach(
     lessons: Annotated[Any, Depends(queries.lessons)],
     at_random: bool = False,
     taught: int = 0,
+    waiting: int = 0,
 ) -> Response:
-    return _round(request, collection, lessons, at_random, taught=taught)
+    return _round(request, collection, lessons, at_random, taught=taught, waiting=waiting)
 
 
 @router.post("/teach")
 def answer(request: Request, collection: Existing, form: Sent, at_random: bool = False) -> Response:
     lessons = _lessons_in(form)
-    answers = {
-        lesson.url: str(given)
-        for number, lesson in enumerate(lessons)
-        if (given := form.get(f"answer-{number}"))
-    }
+    # An answer is named by its page, or a browser that goes back would give it to another.
+    answers = {each.url: str(given) for each in lessons if (given := form.get(f"about {each.url}"))}
     try:
         if not answers:
             raise UsageError("Mark at least one page as right or wrong.")
@@ -63,7 +61,7 @@ def upload(request: Request, collection: Existing, form: Sent) -> Response:
             return _next_round(collection.teach(path, at_random=at_random), at_random)
     except TamisError as error:
         lessons = collection.lessons(at_random=at_random)
-        return _round(request, collection, lessons, at_random, error)
+        return _round(request, collection, lessons, at_random, error, in_file=True)
 
 
 def _lessons_in(form: FormData) -> list[Lesson]:
@@ -74,8 +72,9 @@ def _lessons_in(form: FormData) -> list[Lesson]:
         raise UsageError("These answers cannot be read. Open the Teach page again.") from error
 
 
-def _next_round(taught: int, at_random: bool) -> Response:
-    return RedirectResponse(f"/teach?taught={taught}" + "&at_random=1" * at_random, 303)
+def _next_round(taken: LabelCount, at_random: bool) -> Response:
+    counts = f"taught={taken - len(taken.waiting)}&waiting={len(taken.waiting)}"
+    return RedirectResponse(f"/teach?{counts}" + "&at_random=1" * at_random, 303)
 
 
 def _round(
@@ -84,8 +83,7 @@ def _round(
     lessons: list[Lesson],
     at_random: bool,
     failure: TamisError | None = None,
-    taught: int = 0,
-    answers: dict[str, str] | None = None,
+    **shown: Any,
 ) -> Response:
     return render(
         request,
@@ -93,9 +91,8 @@ def _round(
         status_of(failure) if failure else 200,
         problem=str(failure or ""),
         lessons=list(map(asdict, lessons)),
-        answers=answers or {},
         at_random=at_random,
-        taught=taught,
         precision=collection.precision(),
         no_topic=NO_TOPIC,
+        **{"answers": {}, "taught": 0, "waiting": 0, "in_file": False} | shown,
     )
