@@ -101,10 +101,12 @@ def test_a_crawl_is_watched_stopped_and_resumed(tab, tamis, collection, serve):
         tab.get_by_label("Start addresses", exact=True).fill(serve(endless_web()).url)
         press(tab, "Start the crawl")
         expect(tab.locator("progress:not([value='0'])[value]")).to_be_visible()
-        tab.get_by_label("Budget").fill("1")
+        tab.get_by_label("Budget", exact=True).fill("1")
         tab.request.post(f"{url}/api/stop")
         expect(tab.locator("#progress")).to_contain_text("stopped because it was interrupted")
-        expect(tab.get_by_label("Budget")).to_have_value("1")  # Typed while the run went on.
+        expect(tab.get_by_label("Budget", exact=True)).to_have_value(
+            "1"
+        )  # Typed while the run went on.
         press(tab, "Resume")
         expect(tab.locator("#progress")).to_contain_text("stopped because the budget is spent")
     assert [run.requests for run in collection.status().runs][1:] == [1]

@@ -42,6 +42,7 @@ _PHRASES = {
     r"(?:[Uu]se )?--forget ([a-z-]+)": r"put \1 under --forget",
     r"--(render|scope) (auto|always|site|web)\b": r"--\1 set to \2",
     r"--cookies FILE": "--cookies, on the command line",
+    r"Use one of: (\w{2,3}, ){50,}\w+": "Give its code, such as en, fr or ar",
     r"export --all": "An export of every stored page",
     r" To see why, run: tamis why URL": "",
     r"Give (?:it some|some with): tamis categorize.*": "Name some under Teach, Topics.",
