@@ -102,9 +102,19 @@ def main(lists: str, *files: str) -> None:
         truths.append(np.equal.outer(labels, names).ravel())
     fitted = logistic(np.vstack(rows), np.concatenate(truths)).round(2).tolist()
     weights = dict(zip(features, fitted, strict=True))
-    calibration = {"script": Path(__file__).name, "weights": weights, "languages": LANGUAGES}
+    # Where a page's topic is named in its own language, the line from its odds to its keywords.
+    native = np.vstack(
+        [each[truth] for each, truth in zip(rows, truths, strict=True)][1 : 2 * len(LANGS) - 2 : 2]
+    )
+    line = np.polyfit(native @ fitted, native[:, list(features).index("keywords")], 1).round(3)
+    calibration = {
+        "script": Path(__file__).name,
+        "weights": weights,
+        "density": line.tolist(),
+        "languages": LANGUAGES,
+    }
     CALIBRATION_FILE.write_text(json.dumps(calibration) + "\n")
-    print(weights)
+    print(weights, line)
 
 
 if __name__ == "__main__":

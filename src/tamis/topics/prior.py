@@ -16,6 +16,7 @@ from tamis.topics.description import (
     KeywordTable,
     TokenTopics,
     centre_of,
+    is_foreign,
     table_centre,
 )
 from tamis.topics.embeddings import DEFAULT_MODEL, DIMENSIONS, MAP_FILE, Embeddings
@@ -31,6 +32,7 @@ CLOSE_WORD = 0.3
 FOREIGN_READABLE_SHARE = 0.8
 SAME_MEANING, SAME_MEANING_SPREAD = 0.8, 0.05
 EXCLUDED_WEIGHT = 0.4
+MOST_DENSITY = 2.0
 CALIBRATION_FILE = MAP_FILE.with_name("calibration.json")
 
 # Logistic weights, fitted on 16 subjects of the 2007 Wikipedia Selection for Schools.
@@ -80,6 +82,7 @@ class Prior:
             self.word_model += " without its encoder"
         elif embeddings.tokens:  # Nothing else has asked for them yet.
             self.word_model += " by tokens"
+        self._is_foreign = np.array([is_foreign(topic.name, embeddings) for topic in topics])
         self._centres = np.array(centres, np.float32)
         self.centres = self._steering(self._centres)
         self.rivals, self._sentences = _rivals(embeddings), Sentences(self._subjects, embeddings)
@@ -172,6 +175,23 @@ class Prior:
         norms = np.sqrt(np.bincount(owner, lengths * lengths, len(texts)) + 16)
         cosines: Floats = (sums(pulls, owner, len(texts)) / norms[:, None]).astype(np.float32)
         return cosines
+
+    def keyword_density(
+        self, bags: Sequence[Bag], langs: Sequence[str | None], evidence: Evidence
+    ) -> Floats:
+        """ln(1 + keywords in 100 terms / sqrt(the topic's keywords)), by page and topic.
+
+        A page may say the keywords in another language than the topic does. It is then taken to
+        have at least the density that is usual for its log odds.
+        """
+        density = self._by_keywords(bags, langs)[0][:, : len(self.names)]
+        not_english = np.array([lang not in (None, "en") for lang in langs])[:, None]
+        is_translated = (not_english | self._is_foreign) & evidence.vectors.any(1)[:, None]
+        if not is_translated.any():
+            return density
+        slope, offset = _calibration()["density"]
+        usual = (slope * evidence.odds + offset).clip(0, MOST_DENSITY)
+        return np.maximum(density, usual * is_translated)
 
     def keyword_hits(self, found: Terms, lang: str | None = None) -> Floats:
         return self._keywords_in(lang or "en").hits(found)[..., : len(self.names)]
