@@ -160,8 +160,8 @@ def fit_relevance(tasks: list[Task]) -> dict[str, float]:
         sides = (sorted(task.wanted), sorted(task.pages.keys() - task.wanted))
         bags = [Bag.unpack(task.pages[url].page.bag) for s in sides for url in random.choice(s, 50)]
         prior = Prior([Topic.parse(task.topic)], embeddings)
-        odds = Evidence.unpack(prior.evidence(bags)).odds.clip(-SURE_ODDS, SURE_ODDS)
-        rows.append(np.c_[odds, keyword_use(prior, bags, ["en"] * 100), np.ones(100)])
+        odds = Evidence.unpack(evidence := prior.evidence(bags)).odds.clip(-SURE_ODDS, SURE_ODDS)
+        rows.append(np.c_[odds, keyword_use(prior, bags, ["en"] * 100, evidence), np.ones(100)])
         worth += [1] * 50 + [0] * 50
     weights = logistic(np.vstack(rows), np.array(worth), np.ones(len(worth))).round(3).tolist()
     return dict(zip(("odds", "keywords", "bias"), weights, strict=True))

@@ -1,14 +1,16 @@
-"""Reading queued links' anchors: by the table of words, and the best by the sentence model."""
+"""Reading queued links' anchors: by their words or tokens, and the best by the sentence model."""
 
 import time
+from itertools import compress
 from urllib.parse import unquote
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, positions, unit
+from tamis.arrays import Floats, Ints, Mask, Terms, positions, unit
 from tamis.frontier.queue import Frontier
-from tamis.text.terms import terms_of_each
-from tamis.topics.embeddings import Embeddings
+from tamis.text.terms import by_language, terms_of_each
+from tamis.text.words import is_latin
+from tamis.topics.embeddings import DIMENSIONS, Embeddings
 
 WORDS = 6
 MOST_CLOSE_LOOKS = 96  # At one time, since no request leaves meanwhile.
@@ -25,13 +27,29 @@ def link_text(url: str, anchor: str) -> str:
     return anchor if slug.isdigit() or slug.lower() in anchor.lower() else f"{anchor} {slug}"
 
 
+def _first_terms(texts: list[str], lang: str) -> Terms:
+    found, owner = terms_of_each(texts, lang)
+    column = np.arange(len(owner)) - owner.searchsorted(owner)
+    words = np.zeros((len(texts), WORDS), np.uint32)
+    words[owner[column < WORDS], column[column < WORDS]] = found[column < WORDS]
+    return words
+
+
 class Anchors:
-    """For each slot, its first `words` as terms, and their `rows` in the table of words."""
+    """For each slot, its first `words` as terms, and their `rows` in the table of words.
+
+    `langs` has the language of the page that listed it, and `stems` its terms in that language. An
+    anchor that is not in English `is_skimmed`: its vector comes from its tokens.
+    """
 
     def __init__(self, embeddings: Embeddings, capacity: int, budget: int) -> None:
         self._embeddings = embeddings
         self.words = np.zeros((capacity, WORDS), np.uint32)
         self.rows = np.zeros((capacity, WORDS), np.int32)
+        self.langs = np.full(capacity, None)
+        self.stems = np.zeros((capacity, WORDS), np.uint32)
+        self.is_skimmed = np.zeros(capacity, bool)
+        self._skims = np.zeros((capacity, DIMENSIONS), np.float16)
         self.has_close = np.zeros(capacity, bool)
         self._close: dict[int, Floats] = {}
         self._began, self._close_seconds = time.monotonic(), 0.0
@@ -40,14 +58,26 @@ class Anchors:
 
     def read(self, frontier: Frontier, slots: Ints) -> None:
         texts = [link_text(frontier.urls[slot], frontier.anchors[slot]) for slot in slots.tolist()]
-        found, owner = terms_of_each(texts)
-        column = np.arange(len(owner)) - owner.searchsorted(owner)
-        words = np.zeros((len(slots), WORDS), np.uint32)
-        words[owner[column < WORDS], column[column < WORDS]] = found[column < WORDS]
-        self.words[slots], self.rows[slots] = words, positions(self._embeddings.terms, words)
+        self.words[slots] = self.stems[slots] = words = _first_terms(texts, "en")
+        self.rows[slots] = positions(self._embeddings.terms, words)
+        is_foreign = np.full(len(slots), not len(self._embeddings.terms))
+        for lang, places in by_language(self.langs[slots].tolist()).items():
+            if lang != "en":
+                self.stems[slots[places]] = _first_terms([texts[n] for n in places], lang)
+                is_foreign[places] = True
+        self.is_skimmed[slots] = False
+        if tokens := self._embeddings.tokens:
+            is_foreign |= [not is_latin(text) for text in texts]
+            if len(foreign := slots[is_foreign]):
+                self._skims[foreign] = tokens.skim(list(compress(texts, is_foreign)))
+                self.is_skimmed[foreign] = True
         for slot in slots[self.has_close[slots]].tolist():
             del self._close[slot]
         self.has_close[slots] = False
+
+    def is_read(self, slots: Ints) -> Mask:
+        """Whether each anchor's vector stands for all its words, and not only for the table's."""
+        return self.has_close[slots] | self.is_skimmed[slots]
 
     def has_time(self) -> bool:
         """Whether close looks are still within their small share of the time."""
@@ -69,13 +99,17 @@ class Anchors:
 
     def vectors(self, slots: Ints) -> Floats:
         vectors, close = self._summed(self.rows[slots]), self.has_close[slots]
+        skimmed = self.is_skimmed[slots]
+        vectors[skimmed] = self._skims[slots[skimmed]]
         if close.any():
             vectors[close] = [self._close[slot] for slot in slots[close].tolist()]
         return vectors
 
     def keep(self, slot: int) -> Floats | Ints:
         """What `kept_vectors` needs of a link, whose slot may be reused before then."""
-        return self._close[slot] if self.has_close[slot] else self.rows[slot].copy()
+        if self.has_close[slot]:
+            return self._close[slot]
+        return np.array((self._skims if self.is_skimmed[slot] else self.rows)[slot])
 
     def kept_vectors(self, kept: list[Floats | Ints]) -> Floats:
         unknown = np.full(WORDS, len(self._embeddings.terms))

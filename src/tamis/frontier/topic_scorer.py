@@ -109,6 +109,7 @@ class TopicScorer(LinkScorer):
         kinds[:, BEST_PARENT:] = np.maximum(kinds[:, BEST_PARENT:], best)
         evidence[:, -1] += 1
         frontier.evidence[slots] = evidence
+        self._anchors.langs[slots] = source.page and source.page.lang
 
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         parts = self.factors(frontier, slots)
@@ -157,10 +158,10 @@ class TopicScorer(LinkScorer):
         if source.rewards is not None:
             return source.rewards
         chances = np.full(self.lanes, UNJUDGED) if source.chances is None else source.chances
-        if source.page and source.page.evidence:
+        if (page := source.page) and page.evidence:
             odds = np.log((chances + 1e-3) / (1.001 - chances))
-            odds += np.frombuffer(source.page.evidence, np.float32)[DIMENSIONS:]
-            use = keyword_use(self._prior, [Bag.unpack(source.page.bag)], [source.page.lang])
+            odds += np.frombuffer(page.evidence, np.float32)[DIMENSIONS:]
+            use = keyword_use(self._prior, [Bag.unpack(page.bag)], [page.lang], [page.evidence])
             chances = relevance(odds / 2, use[0])
         source.rewards = chances
         return chances
@@ -200,7 +201,7 @@ class TopicScorer(LinkScorer):
         topics, records, anchors = self.lanes, self._records, self._anchors
         if len(new := slots[frontier.is_new[slots]]):
             self._read_new(frontier, new)
-        words, rows, close = anchors.words[slots], anchors.rows[slots], anchors.has_close[slots]
+        words, rows, close = anchors.words[slots], anchors.rows[slots], anchors.is_read(slots)
         vectors = anchors.vectors(slots)
         near, named, learned, seeds, on, off, rivals = np.split(
             vectors @ self._directions, np.arange(1, 7) * topics, 1
@@ -210,7 +211,7 @@ class TopicScorer(LinkScorer):
         unread = ((words > 0) & (rows == len(self._prior.embeddings.terms))).sum(1)[:, None] / sizes
         evidence, links = frontier.evidence[slots], frontier.links[slots]
         kinds = evidence[:, :-1].reshape(len(slots), KINDS, topics).swapaxes(0, 1)
-        nearest = self._prior.cosines[rows].max(1)
+        nearest = np.where(anchors.is_skimmed[slots, None], near, self._prior.cosines[rows].max(1))
         self._signs[slots] = np.maximum(near, SIGNPOST_FADING * kinds[SIGNPOST])
         is_inner = (links["site"] == links["parent_site"])[:, None]
         parents, count = kinds[CHANCES], np.maximum(evidence[:, -1:], 1)
@@ -223,7 +224,9 @@ class TopicScorer(LinkScorer):
             Factor.SEED_TITLES: seeds,
             Factor.ON_TOPIC_PAGES: on,
             Factor.OFF_TOPIC_PAGES: off,
-            Factor.WORDS: np.einsum("lwt->lt", self._lift(records["terms"][words % BUCKETS]))
+            Factor.WORDS: np.einsum(
+                "lwt->lt", self._lift(records["terms"][anchors.stems[slots] % BUCKETS])
+            )
             / sizes,
             Factor.KEYWORD: np.minimum(np.einsum("lwt->lt", self._prior.keyword_hits(words)), 1),
             Factor.CONTEXT: kinds[CONTEXTS] / count,

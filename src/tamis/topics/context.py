@@ -68,7 +68,8 @@ class Context:
     def features(self) -> Floats:
         """By reason: what it says of each page and topic, and then how much there is to go by."""
         rows, bags = self.rows, [Bag.unpack(row["bag"]) for row in self.rows]
-        use = keyword_use(self._prior, bags, [row["lang"] for row in rows])
+        langs, evidence = ([row[column] for row in rows] for column in ("lang", "evidence"))
+        use = keyword_use(self._prior, bags, langs, evidence)
         worth = relevance(self.own, use)
         for number, row in enumerate(rows if self._taught else ()):
             if row["key"] in self._taught:

@@ -91,7 +91,6 @@ class Prior:
         scale = np.maximum(self.lengths, 1e-9)[:, None]
         self.cosines = embeddings.vectors @ self.centres.T / scale
         self._closeness = np.maximum(embeddings.vectors @ self._centres.T / scale - CLOSE_WORD, 0)
-        self.keyword_weights = self._keywords_in("en").weights[:, : len(topics)]
         brevity = self._keywords_in("en").brevity
         self._bias = BIAS + BREVITY * brevity + BREADTH * np.sqrt(self._closeness.sum(0))
 
@@ -177,7 +176,7 @@ class Prior:
         return cosines
 
     def keyword_density(
-        self, bags: Sequence[Bag], langs: Sequence[str | None], evidence: Evidence
+        self, bags: Sequence[Bag], langs: Sequence[str | None], packed: Sequence[bytes]
     ) -> Floats:
         """ln(1 + keywords in 100 terms / sqrt(the topic's keywords)), by page and topic.
 
@@ -186,12 +185,14 @@ class Prior:
         """
         density = self._by_keywords(bags, langs)[0][:, : len(self.names)]
         not_english = np.array([lang not in (None, "en") for lang in langs])[:, None]
-        is_translated = (not_english | self._is_foreign) & evidence.vectors.any(1)[:, None]
+        is_translated = not_english | self._is_foreign
         if not is_translated.any():
             return density
+        evidence = Evidence.unpack(packed)
+        is_translated &= evidence.vectors.any(1, keepdims=True)
         slope, offset = _calibration()["density"]
-        usual = (slope * evidence.odds + offset).clip(0, MOST_DENSITY)
-        return np.maximum(density, usual * is_translated)
+        usual: Floats = (slope * evidence.odds + offset).clip(0, MOST_DENSITY)
+        return np.where(is_translated & (usual > density), usual, density)
 
     def keyword_hits(self, found: Terms, lang: str | None = None) -> Floats:
         return self._keywords_in(lang or "en").hits(found)[..., : len(self.names)]

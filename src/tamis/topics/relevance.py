@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import orjson
 
-from tamis.arrays import Floats, sigmoid, sums
-from tamis.text.terms import Bag, by_language
+from tamis.arrays import Floats, sigmoid
+from tamis.text.terms import Bag
 from tamis.topics.prior import Prior
 
 SURE_ODDS = 6.0
@@ -28,18 +28,11 @@ def fitted(part: str) -> dict[str, Any]:
     return weights
 
 
-def keyword_use(prior: Prior, bags: Sequence[Bag], langs: Sequence[str | None]) -> Floats:
+def keyword_use(
+    prior: Prior, bags: Sequence[Bag], langs: Sequence[str | None], evidence: Sequence[bytes]
+) -> Floats:
     """By page and topic: sqrt(log(1 + keywords in 100 terms / sqrt(the topic's keywords)))."""
-    hits, sizes = np.zeros((len(bags), len(prior.names))), np.full((len(bags), 1), 50.0)
-    for lang, places in by_language(langs).items():
-        own = [bags[place] for place in places]
-        found, counts = (np.concatenate(column) for column in zip(*own, strict=True))
-        owner = np.arange(len(own)).repeat([len(bag.terms) for bag in own])
-        hits[places] = sums(prior.keyword_hits(found, lang) * counts[:, None], owner, len(own))
-        sizes[places, 0] += np.bincount(owner, counts, len(own))
-    keywords = np.maximum(np.count_nonzero(prior.keyword_weights, 0), 1)
-    use: Floats = np.sqrt(np.log1p(100 * hits / sizes / np.sqrt(keywords))).astype(np.float32)
-    return use
+    return np.sqrt(prior.keyword_density(bags, langs, evidence)).astype(np.float32)
 
 
 def relevance(odds: Floats, use: Floats) -> Floats:
