@@ -29,10 +29,13 @@ def wiki(tool, reply):
     ("tool", "reply"),
     [
         ("/wiki/Special:Changes/Page_{}", lambda asked: Reply("No such page", 404)),
-        ("/wiki/Talk:Page_{}", lambda asked: page(asked.path, text=prose(asked.url), head=NOINDEX)),
+        (
+            "/wiki/Talk:Page_{}",
+            lambda asked: page(asked.path, text=prose(asked.url, 120), head=NOINDEX),
+        ),
         (
             "/wiki/Page_{}?action=info",
-            lambda asked: page(asked.path, text=prose(asked.url), head=NOINDEX),
+            lambda asked: page(asked.path, text=prose(asked.url, 120), head=NOINDEX),
         ),
         ("/wiki/Page_{}/print", lambda asked: page("Page 0", text=prose(0))),
     ],

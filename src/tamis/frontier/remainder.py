@@ -73,7 +73,9 @@ class Remainder:
         frontier, (scores, kept) = self._frontier, np.array(self._results).T
         is_open = (frontier.links["robots"][waiting] != FORBIDDEN) & ~frontier.is_new[waiting]
         queued = frontier.score[waiting[is_open & (frontier.tier[waiting] == Tier.NORMAL)]]
-        report.on_topic_left = round(float(sigmoid(queued + _correction(scores, kept)).sum()))
+        # That the best links did well says little of the rest. That they did badly says much.
+        shift = min(_correction(scores, kept), 0)
+        report.on_topic_left = round(float(sigmoid(queued + shift).sum()))
         report.stretch_requests, report.stretch_kept = len(kept), int(kept.sum())
 
 

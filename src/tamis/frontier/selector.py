@@ -15,7 +15,7 @@ from tamis.frontier.structure.waste import Waste
 HEAD, SAMPLE = 600, 400
 FLOOR_GAP = 1.5
 LANE_GAP = 1.0
-SURE: Priority = (Tier.NORMAL, 2.3)
+SURE: Priority = (Tier.NORMAL, 1.0)
 NO_FLOOR: Priority = (Tier.POSTPONED - 1, 0.0)
 NOT_POSTPONED: Priority = (Tier.LISTING, -np.inf)
 STARVED_SHARE, TRIAL_SHARE = 0.25, 0.12  # Of a lane's fair share.
