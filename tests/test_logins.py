@@ -149,6 +149,14 @@ def test_no_web_request_can_name_code_or_a_file_of_secrets(serve, collection, tm
     assert not web.log
 
 
+def test_a_login_in_a_header_is_not_signed_out_either(serve, collection):
+    web = serve({"*": linking("/a", "/logout")})
+    report = collection.crawl(HOME, header="Cookie: session=SECRET", **web.quickly)
+    assert {a.path for a in web.asked} >= {"/", "/a"}
+    assert "/logout" not in {a.path for a in web.asked}
+    assert report.skipped["would sign out"] == 1
+
+
 def test_an_address_signs_out_only_if_a_whole_part_says_so():
     harmful = "logout wp-login.php?action=logout users/sign_out doLogOut.do fr/d%C3%A9connexion"
     harmless = "docs/how-to-log-out blog/outdoors catalog-outlet api/logout-handler.html"

@@ -160,6 +160,7 @@ def test_an_unclosed_menu_does_not_swallow_the_page():
         ('Ash<span class="mw-editsection">[<a href="/e">edit</a>]</span>', "Ash"),
         ('Ash<a href="#ash">¶</a> <a href="#op"><code>#</code></a>', "Ash #"),
         ("<span>Size</span><span>XL</span> <b>W</b><i>ord</i>", "Size XL Word"),
+        ("<i>It ends.</i><i>See</i> <i>os.</i><i>Path</i>", "It ends. See os.Path"),
         ("One&nbsp; line<br> and <b> another</b>", "One line\nand another"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The two-stage deep-web crawler of Bhoi and Patil, as a ranker on the ordinary frontier.
+"""The two-stage deep-web crawler of Bhoi and Patil, as a scorer on the ordinary frontier.
 
 A link's score is the logarithm of the forms that it is expected to bring for each request, which
 puts locating a site and exploring one on the same scale.
@@ -63,7 +63,7 @@ _UNSEEN = SiteRecord()
 
 
 class FormScorer(LinkScorer):
-    """`locator` is the site ranker: it judges links to new sites by anchor, URL and context."""
+    """`locator` is the site scorer: it judges links to new sites by anchor, URL and context."""
 
     saved_as = "FormHunter"
     is_selective = True

@@ -16,7 +16,7 @@ class Scope:
         self._domains = tuple(f".{domain}" for domain in focus.domains)
         self._include = compile_patterns(focus.include)
         self._exclude = compile_patterns(focus.exclude)
-        self._removed, self._is_signed_in = compile_patterns(focus.removed), focus.used_cookies
+        self._removed, self._is_signed_in = compile_patterns(focus.removed), focus.may_be_signed_in
         self.has_bans = bool(self._removed) or self._is_signed_in
         self._prefixes: dict[str, set[str]] = {}
         self.sites: set[str] = set()

@@ -18,7 +18,7 @@ def hub_keys(db: Database) -> Ints:
 
 def barred_keys(db: Database, focus: Focus) -> Ints:
     """Those that are excluded, or would sign the user out."""
-    if not (focus.exclude or focus.used_cookies):
+    if not (focus.exclude or focus.may_be_signed_in):
         return np.zeros(0, np.int64)
     scope = Scope(focus, seed_urls(db))
     sql = "SELECT key, url, flaw FROM pages WHERE version AND flaw IS NOT 'pruned'"

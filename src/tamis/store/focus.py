@@ -48,6 +48,10 @@ class Focus:
         return self.scope or ("web" if self.topics or self.forms else "host")
 
     @property
+    def may_be_signed_in(self) -> bool:
+        return self.used_cookies or self.used_headers
+
+    @property
     def selectors(self) -> "Selectors | None":
         from tamis.content.selectors import Selectors  # It needs the parser.
 

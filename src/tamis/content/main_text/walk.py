@@ -63,8 +63,15 @@ _NOT_IN_MENUS = ("h1", "main", "article", "table", "pre", "time", "blockquote")
 # Until a block is whole, these stand for a line break and the start of a cell. The parser lets no
 # NUL into a text.
 _NEW_LINE, _NEW_CELL = "\0n", "\0c"
-_SEAM = re.compile(r"[a-zà-ÿ\d%):!?,][A-ZÀ-Þ$€£]|\d\d|\.[A-Z]")
+_SEAM = re.compile(r"[a-zà-ÿ\d%):!?,][A-ZÀ-Þ$€£]|\d\d")
 _INVISIBLE = " \n\t\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+
+
+def _stand_apart(before: str, after: str) -> bool:
+    """A dot parts two sentences, but not the halves of a name such as asyncio.Queue."""
+    if before.endswith("."):
+        return after[:1].isupper() and " " in before.strip()
+    return bool(_SEAM.match(before[-1:] + after[:1]))
 
 
 def outline_of(body: Element, with_leaves: bool = False) -> Outline:
@@ -199,7 +206,7 @@ class _Walk:
         if self.at_seam:
             # Style sheets set apart what the markup runs together: <b>Size</b><b>XL</b>.
             self.at_seam, parts = False, self.parts
-            if parts and not style & _LITERAL and _SEAM.match(parts[-1][-1:] + data[:1]):
+            if parts and not style & _LITERAL and _stand_apart(parts[-1], data):
                 leaf.data = data = f" {data}"
         return data
 
