@@ -170,7 +170,8 @@ def fit_relevance(tasks: list[Task]) -> dict[str, float]:
 def fit_context(samples: list[Sample]) -> dict[str, list[list[float]]]:
     """The weights are in units of a page's own log odds, which keep their weight of 1.
 
-    A neighbour counts for a page if its relevance is over `NEUTRAL`, and otherwise against it.
+    A neighbour counts for a page if its relevance is over a neutral point, and otherwise against
+    it. The log loss is fitted at `NEUTRAL`, and on nested sites the point is then chosen by F1.
     """
     features, worth, nesting, shares = stacked(samples)
     own, says, amounts = features[:, :1], features[:, 1::2], features[:, 2::2]
@@ -181,8 +182,17 @@ def fit_context(samples: list[Sample]) -> dict[str, list[list[float]]]:
         np.repeat(CONTEXT_RIDGES, 1 + len(Reason)),
     )
     weights = logistic(rows, worth, shares, bounds, ridge).reshape(2, -1)
-    pairs = ((weights[:, 1:] / weights[:, :1]).T[..., None] * [1, -NEUTRAL]).round(3)
-    return dict(zip((reason.name.lower() for reason in Reason), pairs.tolist(), strict=True))
+    weights = (weights[:, 1:] / weights[:, :1]).T[..., None]
+    choices = (weights * [[1, -NEUTRAL], [1, -point]] for point in (0.1, 0.2, 0.3, 0.4, 0.5))
+    pairs = max(choices, key=lambda pairs: sum(s.weight * f1_of(s, pairs) for s in samples))
+    names = (reason.name.lower() for reason in Reason)
+    return dict(zip(names, pairs.round(3).tolist(), strict=True))
+
+
+def f1_of(pages: Sample, pairs: np.ndarray) -> float:
+    weights = (1 - pages.nesting) * pairs[:, 0] + pages.nesting * pairs[:, 1]
+    kept = pages.features @ [1, *weights.ravel()] > 0
+    return 2 * (kept @ pages.worth) / max(kept.sum() + pages.worth.sum(), 1)
 
 
 def weighted_tasks(data: Path) -> list[tuple[Task, float]]:

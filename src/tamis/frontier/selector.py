@@ -19,6 +19,7 @@ SURE: Priority = (Tier.NORMAL, 1.0)
 NO_FLOOR: Priority = (Tier.POSTPONED - 1, 0.0)
 NOT_POSTPONED: Priority = (Tier.LISTING, -np.inf)
 STARVED_SHARE, TRIAL_SHARE = 0.25, 0.12  # Of a lane's fair share.
+YOUNG_LINKS = 30
 PLANNING_SHARE = 0.1
 HURRIED_LINKS_A_SECOND = 100
 
@@ -134,7 +135,9 @@ class Selector:
         self.is_hurried = is_fast and is_shrinking and not (is_scarce or frontier.has_spilled)
         self._rescore(waiting[self._due(waiting)])
         order = frontier.best_first(waiting)
-        if is_scarce and len(looked := self._scorer.reconsider(frontier, order, self._taken)):
+        # A front page has few links, but each may lead to as many again.
+        is_tight = is_scarce or (sum(self._spent) < YOUNG_LINKS and len(waiting) ** 2 > remaining)
+        if is_tight and len(looked := self._scorer.reconsider(frontier, order, self._taken)):
             self._rescore(looked)
             order = frontier.best_first(waiting)
         lanes = 1 if self.is_hurried else self._scorer.lanes
