@@ -102,7 +102,7 @@ def test_a_crawl_is_watched_stopped_and_resumed(tab, tamis, collection, serve):
         press(tab, "Start the crawl")
         expect(tab.locator("progress:not([value='0'])[value]")).to_be_visible()
         tab.get_by_label("Budget", exact=True).fill("1")
-        tab.request.post(f"{url}/api/stop")
+        press(tab, "Stop")
         expect(tab.locator("#progress")).to_contain_text("stopped because it was interrupted")
         expect(tab.get_by_label("Budget", exact=True)).to_have_value(
             "1"

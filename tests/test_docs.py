@@ -77,6 +77,7 @@ QUOTED = [
     ("files", "Up to {} MB", "inputs.tables.LARGEST_FILE"),
     ("files", "up to {} topics", "topics.topic.MOST_TOPICS"),
     ("files", "up to {} keywords", "topics.topic.MOST_KEYWORDS"),
+    ("interface", "up to {} files", "ui.parameters.MOST_FILES"),
     ("ranking", "damping {},", "graph.measures.DAMPING"),
     ("retrieval", "at most {} characters", "export.options.CHUNK_SIZE"),
     ("retrieval", "{} characters at a time", "mcp.server.PAGE_CHARACTERS"),

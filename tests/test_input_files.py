@@ -142,6 +142,8 @@ def test_topics_may_be_toml_from_any_editor(saved, encoding):
         ("birds: nest, beak\nstars: orbit", [["nest", "beak"], ["orbit"]]),
         ("birds,nest,beak\nstars,orbit", [["nest", "beak"], ["orbit"]]),
         ("birds,nest,2\n,beak,1\nstars,orbit,", [["nest", "beak"], ["orbit"]]),
+        ("topic,keyword,notes\nbirds,nest,checked\nstars,orbit,", [["nest"], ["orbit"]]),
+        ("topic,keyword\nbirds,nest\nBirds.,beak\nstars,orbit", [["nest", "beak"], ["orbit"]]),
         ("Our interests\n\nTopic\nbirds\nstars", [[], []]),
         (",Our interests\n,Thème\n,birds\n,stars", [[], []]),
         ("Theme,Search terms\nbirds,nest\nstars,orbit", [["nest"], ["orbit"]]),

@@ -177,6 +177,7 @@ def test_every_rank_site_and_form_can_be_reached(client):
         (f"site={SITES[1]}", "1 form"),
     ):
         assert f"<h2>{total}</h2>" in client.get(f"/forms?{query}").text
+    assert "These all score 0" in client.get("/rank?topic=birds").text
     assert link_named(client.get("/"), "Why") == "/page"
 
 

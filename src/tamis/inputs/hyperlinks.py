@@ -5,6 +5,8 @@ import re
 import warnings
 import zipfile
 
+MOST_ROWS, MOST_COLUMNS = 100_000, 26
+
 _WRITTEN = re.compile(
     r"""=\s*HYPERLINK\(\s*"(https?://[^"]+)".*"""
     r"|(?:(?:[-*•]|\d+[.)]) )?\[[^\]]*\]\((https?://\S+)\)"
@@ -28,7 +30,9 @@ def workbook_targets(data: bytes, sheet: str) -> dict[tuple[int, int], str]:
     import openpyxl  # Calamine, which is far quicker, does not read links.
 
     with warnings.catch_warnings(action="ignore"):
-        rows = openpyxl.load_workbook(io.BytesIO(data))[sheet].iter_rows()
+        cells = openpyxl.load_workbook(io.BytesIO(data))[sheet]
+    # One formatted cell in a far corner would have every cell up to it made.
+    rows = cells.iter_rows(1, min(cells.max_row, MOST_ROWS), 1, min(cells.max_column, MOST_COLUMNS))
     targets = {}
     for cell in (cell for row in rows for cell in row):
         link = cell.hyperlink

@@ -1,5 +1,6 @@
 """Topics from a table, in whichever way it is laid out."""
 
+import unicodedata
 from itertools import zip_longest
 from pathlib import Path
 
@@ -31,13 +32,15 @@ def spelled(text: str) -> str:
 
 
 def topics_in_table(path: Path) -> list[Topic]:
-    columns, rows = tables.find_header(tables.read_rows(path), _COLUMNS)
+    columns, rows = tables.find_header(whole := tables.read_rows(path), _COLUMNS)
     has_header = bool(columns)
     if "example" in columns:
         rows = _with_links(rows, columns["example"], path)
     if has_header and "topic" not in columns:
         raise UsageError(f"{path} has no column named topic.")
-    if not has_header:
+    if has_header:
+        rows = _without_other_columns(whole, rows, columns)
+    else:
         columns, rows = _guessed_columns(rows, path)
     topics: dict[str, tuple[str, dict[str, float], dict[str, str]]] = {}
     name = ""
@@ -47,7 +50,8 @@ def topics_in_table(path: Path) -> list[Topic]:
         name = spelled(given) or name  # In a spreadsheet, an empty cell continues the one above.
         if not name or (weight and not (words or example)):
             raise UsageError(f"{where}: this row has no {'keyword' if name else 'topic'}.")
-        _, keywords, examples = topics.setdefault(name.casefold(), (name, {}, {}))
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        _, keywords, examples = topics.setdefault(key, (name, {}, {}))
         keywords |= dict.fromkeys(
             split_keywords(spelled(words)), tables.number(weight or "1", where)
         )
@@ -72,6 +76,24 @@ def _guessed_columns(rows: list[tables.Row], path: Path) -> tuple[dict[str, int]
     return {}, _a_topic_to_a_row(rows, path)
 
 
+def _without_other_columns(
+    whole: list[tables.Row], rows: list[tables.Row], columns: dict[str, int]
+) -> list[tables.Row]:
+    """Keywords may run on under no heading, or one like "keyword 2", but not into notes."""
+    headings = (list(map(tables.heading, row)) for _, row in whole)
+    header = next(
+        row
+        for row in headings
+        if all(tables.cell(row, n) in _COLUMNS[name] for name, n in columns.items())
+    )
+    others = {
+        column
+        for column, heading in enumerate(header)
+        if heading and heading.rstrip("0123456789 ") not in _COLUMNS["keyword"]
+    }.difference(columns.values())
+    return [(line, [cell * (n not in others) for n, cell in enumerate(row)]) for line, row in rows]
+
+
 def _with_links(rows: list[tables.Row], column: int, path: Path) -> list[tables.Row]:
     linked = dict(tables.read_rows(path, links=True))
     return [
@@ -90,6 +112,8 @@ def _below_header(rows: list[tables.Row], path: Path) -> list[tables.Row]:
             if any(others):
                 raise UsageError(f"{path}: name the other columns keyword, weight or example.")
             return [each for each in rows[place + 1 :] if each[1] != row]
+        if not place and first in _COLUMNS["keyword"]:
+            raise UsageError(f"{path} has no column named topic.")
         if others and others[0] in _COLUMNS["keyword"]:
             raise UsageError(
                 f"{path}: if line {line} is a header, name its first column topic."

@@ -8,6 +8,10 @@ const fetched = async (path) => new DOMParser().parseFromString(await (await fet
 const form = document.querySelector("#run");
 let isInUse = form?.hasAttribute("data-refused");
 form?.addEventListener("input", () => (isInUse = true));
+document.querySelector("#stop")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  fetch("/api/stop", { method: "post" });
+});
 
 async function finish() {
   const page = await fetched(location.pathname);

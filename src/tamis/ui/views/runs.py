@@ -15,7 +15,7 @@ from tamis.store import database
 from tamis.store.focus import Focus
 from tamis.store.method import Method
 from tamis.store.seeds import seed_urls
-from tamis.topics.topic import Topic
+from tamis.topics.topic import SEPARATORS, Topic
 from tamis.ui import run_form
 from tamis.ui.failures import status_of
 from tamis.ui.jinja import render
@@ -117,5 +117,9 @@ def _form(
 
 def _as_lines(topics: tuple[Topic, ...]) -> str:
     """The topics to edit, unless lines would lose their weights or examples."""
-    lines = [f"{topic.name}: {', '.join(topic.keywords)}".strip() for topic in topics]
+    # The colon keeps a name with commas from being read as a list.
+    lines = [
+        f"{t.name}: {', '.join(t.keywords)}" if t.keywords or SEPARATORS.search(t.name) else t.name
+        for t in topics
+    ]
     return "\n".join(lines) if tuple(map(Topic.parse, lines)) == topics else ""
