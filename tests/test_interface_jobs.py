@@ -58,6 +58,9 @@ def test_a_crawl_over_https_keeps_its_manners_when_the_server_starts_again(
         refused = client.post("/crawl", data={"lang": "fr"})
         assert "Tick “Accept changes” to relabel what is stored." in alert_of(refused)
         assert client.get("/api/progress").json()["report"] == report
+        client.post("/crawl", data={})
+        ended(client)
+        assert "Kept2in the collection; this run stored none" in words_of(client.get("/crawl"))
     assert [each.url for each in collection.pages()] == [f"{web.url}/", f"{web.url}/next"]
     with visiting(collection) as client:
         assert "<dt>Delay</dt><dd>0.01</dd>" in client.get("/refresh").text

@@ -129,6 +129,16 @@ def test_the_command_line_compares_versions_and_lists_a_group(crawled):
     assert len(tamis.rows("clusters", "-k", 2, "--group", 2)) == crawled.clusters(2)[1].size
 
 
+def test_the_command_line_takes_back_a_label_and_a_seed(editor, collection, tamis, serve):
+    collection.teach({MARS: "birds"})
+    assert [row["url"] for row in tamis.rows("teach", "--list")] == [MARS]
+    tamis("teach", "--undo", MARS)
+    assert not list(collection.labels())
+    assert tamis.rows("remove", "--seed", "skyy.test")[0]["examples"] == ["http://skyy.test/"]
+    summary = tamis("crawl", "--proxy", serve({}).url).stderr
+    assert "Saved for later runs: --delay 0." in summary
+
+
 def test_an_export_says_what_it_will_hold_and_what_it_will_lose(editor, collection):
     said = words_of(editor.get("/export/size?format=csv"))
     assert "will hold 27 pages" in said
