@@ -11,11 +11,13 @@ from tamis.frontier.queue import Frontier
 from tamis.text.terms import by_language, terms_of_each
 from tamis.text.words import is_latin
 from tamis.topics.embeddings import DIMENSIONS, Embeddings
+from tamis.topics.prior import Prior
 
 WORDS = 6
 MOST_CLOSE_LOOKS = 96  # At one time, since no request leaves meanwhile.
 CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 3.0, 0.03
 SMALL_BUDGET = 1000
+RELATED, TRANSLATION = 0.3, 0.7  # Cosines.
 
 
 def link_text(url: str, anchor: str) -> str:
@@ -104,6 +106,23 @@ class Anchors:
         if close.any():
             vectors[close] = [self._close[slot] for slot in slots[close].tolist()]
         return vectors
+
+    def compare(
+        self, slots: Ints, vectors: Floats, near: Floats, prior: Prior
+    ) -> tuple[Floats, Floats]:
+        """For each anchor and topic: its closest word's cosine, and whether it has a keyword.
+
+        A skimmed anchor is measured against the topics as its own model has them, in `near` too,
+        and a close likeness stands for a keyword in translation.
+        """
+        nearest = prior.cosines[self.rows[slots]].max(1)
+        keyword = np.einsum("lwt->lt", prior.keyword_hits(self.words[slots]))
+        if (tokens := self._embeddings.tokens) and (skimmed := self.is_skimmed[slots]).any():
+            nearest[skimmed] = near[skimmed] = tokens.contrast(
+                vectors[skimmed], prior.token_centres
+            )
+            keyword[skimmed] += np.maximum(near[skimmed] - RELATED, 0) / (TRANSLATION - RELATED)
+        return nearest, np.minimum(keyword, 1)
 
     def keep(self, slot: int) -> Floats | Ints:
         """What `kept_vectors` needs of a link, whose slot may be reused before then."""

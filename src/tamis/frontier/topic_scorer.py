@@ -211,7 +211,7 @@ class TopicScorer(LinkScorer):
         unread = ((words > 0) & (rows == len(self._prior.embeddings.terms))).sum(1)[:, None] / sizes
         evidence, links = frontier.evidence[slots], frontier.links[slots]
         kinds = evidence[:, :-1].reshape(len(slots), KINDS, topics).swapaxes(0, 1)
-        nearest = np.where(anchors.is_skimmed[slots, None], near, self._prior.cosines[rows].max(1))
+        nearest, keyword = anchors.compare(slots, vectors, near, self._prior)
         self._signs[slots] = np.maximum(near, SIGNPOST_FADING * kinds[SIGNPOST])
         is_inner = (links["site"] == links["parent_site"])[:, None]
         parents, count = kinds[CHANCES], np.maximum(evidence[:, -1:], 1)
@@ -228,7 +228,7 @@ class TopicScorer(LinkScorer):
                 "lwt->lt", self._lift(records["terms"][anchors.stems[slots] % BUCKETS])
             )
             / sizes,
-            Factor.KEYWORD: np.minimum(np.einsum("lwt->lt", self._prior.keyword_hits(words)), 1),
+            Factor.KEYWORD: keyword,
             Factor.CONTEXT: kinds[CONTEXTS] / count,
             Factor.AUTHORITY: np.log(kinds[SHARES] + 0.003),
             Factor.OFF_TOPIC_PARENTS: np.log1p(np.maximum(count - parents, 0)),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 
@@ -92,23 +91,24 @@ class TokenTopics:
         subjects = ready_made("general")
         names = self._encoded([each.name for each in (*topics, *subjects)])
         likeness = names[: len(topics)] @ names[len(topics) :].T
-        described = []
-        for topic, cosines in zip(topics, likeness, strict=True):
+        rows: list[tuple[str, int, float, float]] = []
+        for column, (topic, cosines) in enumerate(zip(topics, likeness, strict=True)):
             weights = _meaningful(topic)
             # Few pages on a broad subject say its name, so that borrows the subject's keywords.
             if not topic.wanted and cosines.max() > SAME_SUBJECT:
                 weights = dict.fromkeys(subjects[cosines.argmax()].keywords, BORROWED) | weights
-            described.append(
-                dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MOST_PHRASES])
-            )
-        self.phrases = self._encoded([phrase for each in described for phrase in each])
-        weights_by_topic, self.shares = np.zeros((2, len(self.phrases), len(topics)), np.float32)
-        rows = count()
-        for column, (topic, weights) in enumerate(zip(topics, described, strict=True)):
-            for (phrase, weight), row in zip(weights.items(), rows, strict=False):
-                weights_by_topic[row, column] = weight
-                self.shares[row, column] = 1 if phrase == topic.name else len(weights) ** -0.5
-        self.centres = unit(weights_by_topic.T @ self.phrases)
+            heaviest = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_PHRASES]
+            for phrase in heaviest:
+                share = 1 if phrase == topic.name else len(heaviest) ** -0.5
+                rows.append((phrase, column, weights[phrase], share))
+                # Seldom does one token mean a whole phrase, so its words count too.
+                if len(parts := [word for word in phrase.split() if len(word) > 3]) > 1:
+                    rows += [(word, column, 0, share / len(parts) ** 2) for word in parts]
+        self.phrases = self._encoded([phrase for phrase, *_ in rows])
+        by_topic, self.shares = np.zeros((2, len(rows), len(topics)), np.float32)
+        for row, (_, column, weight, share) in enumerate(rows):
+            by_topic[row, column], self.shares[row, column] = weight, share
+        self.centres = unit(by_topic.T @ self.phrases)
 
     def _encoded(self, phrases: list[str]) -> Floats:
         vectors = self._embeddings.encode_any(phrases)

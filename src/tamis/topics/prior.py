@@ -175,6 +175,11 @@ class Prior:
         cosines: Floats = (sums(pulls, owner, len(texts)) / norms[:, None]).astype(np.float32)
         return cosines
 
+    @cached_property
+    def token_centres(self) -> Floats:
+        """Like `centres`, for vectors that come from tokens, which lie closer to these."""
+        return self._steering(self._for_tokens.centres)
+
     def keyword_density(
         self, bags: Sequence[Bag], langs: Sequence[str | None], packed: Sequence[bytes]
     ) -> Floats:

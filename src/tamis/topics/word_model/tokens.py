@@ -5,6 +5,7 @@ A multilingual vocabulary takes minutes to encode, and one language uses a twent
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 from zipfile import BadZipFile
 
@@ -21,6 +22,7 @@ COMMON_TOKENS = 600
 CENTRE_WEIGHT = 5
 WEIGHTLESS_TOKENS, HEAVIEST = 60, 7
 TOKENS_A_STEP = 256
+SAMPLED_TOKENS = 1200
 TYPICAL_LENGTH = 0.5
 
 
@@ -84,11 +86,28 @@ class Tokens:
         vectors *= (np.einsum("td,td->t", vectors, vectors) * self._rarity[ids])[:, None]
         return unit(sums(vectors, owner, len(texts)))
 
+    def contrast(self, vectors: Floats, others: Floats) -> Floats:
+        """Cosines with every axis weighed alike, which tells apart the words of a single field."""
+        cosines: Floats = unit(vectors @ self._whitening) @ unit(others @ self._whitening).T
+        return cosines
+
+    @cached_property
+    def _whitening(self) -> Floats:
+        ids = np.arange(0, self._encoder.size, self._encoder.size // SAMPLED_TOKENS + 1)
+        self._learn(ids)
+        sample = unit(self._vectors[ids].astype(np.float32))
+        spreads, axes = np.linalg.eigh(sample.T @ sample)
+        whitening: Floats = axes / np.sqrt(spreads + 0.01 * spreads.mean())
+        return whitening
+
     def _ids(self, texts: Sequence[str]) -> list[Ints]:
         """The tokens of each text, all of which then have their vectors."""
         found = [ids[~self._is_special[ids]] for ids in map(self._encoder.ids, texts)]
-        every = np.concatenate(found)
-        new = np.unique(every[~self._is_known[every]])
+        self._learn(np.concatenate(found))
+        return found
+
+    def _learn(self, wanted: Ints) -> None:
+        new = np.unique(wanted[~self._is_known[wanted]])
         for start in range(0, len(new), TOKENS_A_STEP):
             if len(new) > 2 * TOKENS_A_STEP:
                 watcher()(f"learning {len(new):,} new words, once", start, len(new))
@@ -98,7 +117,6 @@ class Tokens:
         self._unsaved += len(new)
         if self._unsaved >= TOKENS_A_STEP:
             self._save()
-        return found
 
     def _save(self) -> None:
         ids, self._unsaved = np.flatnonzero(self._is_known), 0
