@@ -1,5 +1,6 @@
 """A topic that is named in one language finds its pages in all of them."""
 
+import pickle
 import random
 from collections import Counter
 from pathlib import Path
@@ -8,6 +9,8 @@ import pytest
 
 from tamis.topics import embeddings
 from tamis.topics.embeddings import MULTILINGUAL_MODEL, load_embeddings
+from tamis.topics.prior import Prior
+from tamis.topics.topic import Topic
 from tamis.topics.word_model import download
 
 from web import page
@@ -216,3 +219,10 @@ def test_an_acronym_is_no_stop_word(method, collection, tmp_path):
         "pronoun": "The man who came to dinner, and who stayed, was a painter who sang. " * 5,
     }
     assert kept(collection, tmp_path / "pages", texts, "WHO", method=method) == {"agency"}
+
+
+def test_workers_get_the_table_alone():
+    (table := load_embeddings(None)).load_tokens()
+    sent = pickle.dumps(Prior([Topic("علم الفلك")], table))
+    assert len(sent) < 10_000_000 and not pickle.loads(sent).embeddings.tokens
+    assert pickle.loads(sent).centres.any()
