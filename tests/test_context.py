@@ -10,7 +10,7 @@ WORDS = {
     "food": "recipe oven butter garlic simmer sauce flour onion baking roast",
     "money": "bank loan mortgage shares investor dividend credit currency bonds tax",
 }
-SCRAP = "Tuesday evening: bring a torch and warm clothes to the hill, to watch the night sky."
+SCRAP = "Tuesday evening: bring a torch and warm clothes to the hill, and watch from dusk."
 
 
 def club():
