@@ -27,6 +27,7 @@ WARY_GAIN, WARY_TRUST = 2.0, 0.7
 EXHAUSTIVE_TRUST = 0.2
 ENOUGH_TAUGHT = 10
 SURE_ODDS = 2.5
+CLEAR_ODDS, STARTING_SHARE, MOST_HEAD_START = 0.5, 0.02, 1.0
 NONE_WEIGHT = 1.2
 TAUGHT_WEIGHT = 6.0
 
@@ -53,6 +54,8 @@ def learn(
     trust = scale * EXHAUSTIVE_TRUST if exhaustive else TRUST + wary * (WARY_TRUST - TRUST)
     seeds = (evidence.odds - shift).astype(np.float32)
     scores = _smoothed(scale * seeds, rows[:, :-1], min(NEIGHBOURS, count // (4 * topics) + 2))
+    if foreign and not (exhaustive or taught):
+        scores = scores + foreign * _head_start(scores)
     # A small group that shares no word with the rest of its topic would otherwise be unlearned.
     is_sure = (scores.max(1) >= SURE_ODDS) & (not exhaustive)
     for share in CONFIDENT_SHARES:
@@ -65,6 +68,15 @@ def learn(
 
 def _wariness(evidence: Evidence, taught: int) -> float:
     return float(evidence.vectors.any(1).mean()) * max(0, 1 - taught / ENOUGH_TAUGHT)
+
+
+def _head_start(scores: Floats) -> Floats:
+    """A name in translation may leave all its pages just short, and then nothing is learned.
+
+    So where no page is clearly on a topic, the best few start as its examples if they come close.
+    """
+    lift: Floats = (-np.quantile(scores, 1 - STARTING_SHARE, 0)).clip(0, MOST_HEAD_START)
+    return np.where(scores.max(0) < CLEAR_ODDS, lift, 0)
 
 
 def _levelling(odds: Floats) -> tuple[float, Floats]:

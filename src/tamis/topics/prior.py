@@ -144,6 +144,7 @@ class Prior:
         self, readings: Sequence["Reading"], bags: Sequence[Bag], langs: Sequence[str | None]
     ) -> tuple[Floats, dict[str, Floats], Floats]:
         """The pages' vectors, the parts of their odds, and their odds by keywords alone."""
+        assert self.embeddings.tokens
         topics = self._for_tokens
         vectors = np.array([reading.vector for reading in readings])
         synonyms = [
@@ -159,6 +160,7 @@ class Prior:
             "rival": residual,
             "synonyms": np.sqrt(synonyms @ topics.shares),
         }
+        features["contrast"] = self.embeddings.tokens.contrast(vectors, topics.centres)
         return vectors, features | {"keywords": density, "bias": np.ones_like(cosine)}, plain
 
     def of_passages(self, texts: Sequence[str]) -> Floats:
