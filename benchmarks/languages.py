@@ -56,7 +56,7 @@ def _cells(lang: str, namings: list[list[str | None]], scratch: Path) -> list[st
             _crawl(pages, chapter, name, scratch / f"{len(cells)}-{number}")
             for number, (chapter, name) in enumerate(zip(chapters, names, strict=True))
         ]
-        cells += [f"{mean(each):.2f}" for each in zip(*results, strict=True)]
+        cells += [f"{mean(each):.2f}" for each in zip(*results, strict=True)][: 1 + any(names)]
     return cells
 
 
