@@ -2,10 +2,14 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tamis.errors import UsageError
 from tamis.labels import categorize as command
+from tamis.topics.embeddings import DIMENSIONS
+from tamis.topics.learner import learn
+from tamis.topics.prior import Evidence
 
 from web import page
 
@@ -147,3 +151,12 @@ def test_what_is_missing_is_said_at_once(collection, pages):
         collection.categorize(pages / "nowhere", topic=TOPICS)
     with pytest.raises(UsageError, match="no collection"):
         collection.categorize(topic=TOPICS)
+
+
+def test_a_few_pages_of_one_manual_are_not_outvoted_by_the_rest():
+    vectors = np.random.default_rng(0).normal(0, 0.01, (40, DIMENSIONS)).astype(np.float32)
+    vectors[:, 0], vectors[:4, 1] = 1, 0.6
+    odds = np.where(np.arange(40) < 4, 1.0, -3.0).astype(np.float32)[:, None]
+    evidence = Evidence(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), odds)
+    learned = learn(evidence, None, {}).odds(evidence, ())
+    assert np.flatnonzero(learned > 0).tolist() == [0, 1, 2, 3]

@@ -56,6 +56,8 @@ def learn(
     scores = _smoothed(scale * seeds, rows[:, :-1], min(NEIGHBOURS, count // (4 * topics) + 2))
     if foreign and not (exhaustive or taught):
         scores = scores + foreign * _head_start(scores)
+    if not exhaustive:  # Neighbours may outvote a page, but not all the pages of a small topic.
+        scores = np.where(scores.max(0) > 0, scores, np.maximum(scores, seeds))
     # A small group that shares no word with the rest of its topic would otherwise be unlearned.
     is_sure = (scores.max(1) >= SURE_ODDS) & (not exhaustive)
     for share in CONFIDENT_SHARES:
