@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tamis.store import database
 from tamis.topics import embeddings
 from tamis.topics.embeddings import MULTILINGUAL_MODEL, load_embeddings
 from tamis.topics.prior import Prior
@@ -226,3 +227,14 @@ def test_workers_get_the_table_alone():
     sent = pickle.dumps(Prior([Topic("علم الفلك")], table))
     assert len(sent) < 10_000_000 and not pickle.loads(sent).embeddings.tokens
     assert pickle.loads(sent).centres.any()
+
+
+def test_labels_of_format_1_stand_until_the_model_comes(collection, tmp_path, downloads):
+    collection.import_(folder_of(tmp_path / "pages", ["fr"]))
+    before = {each.url: each.topic for each in collection.categorize(topic="astronomy")}
+    with database.writing(collection.folder) as db:
+        db.save_setting("model state", db.setting("model state") | {"reads tokens": None})
+        db.execute("UPDATE features SET evidence = zeroblob(length(evidence))")  # As read again.
+    for downloads.is_up in (False, True):
+        assert {each.url: each.topic for each in collection.categorize()} == before
+    assert Counter(before.values())["astronomy"] == 3

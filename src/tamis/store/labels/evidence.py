@@ -62,6 +62,12 @@ class StoredEvidence:
         if self._embeddings and not self._embeddings.tokens and (count := self.unread()):
             self._embeddings.load_tokens(at_any_cost or call_for_download(count, self.sound()))
 
+    def lacks_tokens(self) -> bool:
+        """Whether the stored pages' languages call for a model that cannot be had."""
+        foreign = self._db.one(f"SELECT count(*) FROM pages p WHERE p.lang != 'en' AND {_SOUND}")
+        is_needed = bool(self._embeddings) and call_for_download(foreign, self.sound())
+        return is_needed and not self._embeddings.load_tokens()
+
     def catch_up(self) -> list[int]:
         """Read the stored pages that have no vector, and give the ids of those that now have.
 

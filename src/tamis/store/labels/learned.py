@@ -67,6 +67,9 @@ class Labeller:
     def lacks_its_model(self) -> bool:
         """Whether the stored labels come from a word model that cannot be had now."""
         focus, state = self._focus, self._state
+        if state["basis"] == self.basis and not state.get("reads tokens"):
+            # Format 1 read other languages with the table, which no longer tries.
+            return self._evidence.lacks_tokens()
         if self._is_whole or state["basis"] in (self.basis, basis_of(focus, NO_MODEL)):
             return False
         made_with = state.get("word model", focus.model or DEFAULT_MODEL)
@@ -127,6 +130,7 @@ class Labeller:
             "basis": self.basis,
             "word model": self.prior.word_model,
             "pages": self._last_page(),
+            "reads tokens": True,
         }
         self._db.save_setting("model", self.model.to_bytes())
         self._db.save_setting("model state", self._state)
