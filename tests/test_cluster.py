@@ -21,7 +21,7 @@ from tamis.store import database
 from tamis.workers.ray_cluster import offline_settings
 
 from conftest import Command
-from web import Reply, page
+from web import Reply, page, prose
 
 pytestmark = pytest.mark.xdist_group("ray")
 
@@ -140,7 +140,7 @@ def test_two_nodes_give_the_pages_and_labels_of_a_local_run(serve, on_ray, colle
 def test_the_delay_the_headers_and_the_guard_hold_on_the_nodes(serve, on_ray, collection):
     private = serve({"*": page("Private")})
     links = ["/a", "/b", "/c", f"{private.url}/secret"]
-    web = serve({"/": page("Home", *links), "*": lambda asked: page(asked.path)})
+    web = serve({"/": page("Home", *links), "*": lambda asked: page(prose(asked.path, 5))})
     on_ray(web.url, "--scope=web", "--delay=0.3", "--per-site=4", "--header=X-Key: sesame")
 
     assert sorted(web.paths) == ["/", "/a", "/b", "/c"]
