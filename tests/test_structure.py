@@ -3,8 +3,10 @@
 import random
 
 import pytest
+from starlette.testclient import TestClient
 
 from tamis.frontier.structure.addresses import shapes_of
+from tamis.ui.app import create_app
 
 from web import Reply, page, prose
 
@@ -125,6 +127,8 @@ def test_a_crawl_says_how_much_is_left_and_when_it_has_run_dry(serve, collection
     truth = len(set(potters) - set(web.paths))
     assert truth / 2 <= report.on_topic_left <= 2 * truth and not collection.status().has_run_dry
     assert "may be on topic" in tamis("status").stdout
+    browser = TestClient(create_app(collection, None), base_url="http://localhost:8765")
+    assert "may be on topic" in browser.get("/").text
     said = tamis("crawl", "--max-pages", 100, "--proxy", web.url, "--delay", 0).stderr
     assert "found next to nothing" in said
     assert collection.status().has_run_dry and collection.status().on_topic_left <= 5

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tamis.cli.output import amount, counted, say
-from tamis.engine.report import STRETCH, Report, has_run_dry
+from tamis.engine.report import Report, has_run_dry, prospects
 from tamis.option_values import flag
 from tamis.outcomes import Outcome
 from tamis.topics.word_model.progress import watching
@@ -98,20 +98,6 @@ def command_for(folder: Path, words: str) -> str:
     return f"tamis {words}" + (
         "" if folder == Path("tamis-data") else f" --dir {shlex.quote(str(folder))}"
     )
-
-
-def prospects(on_topic_left: int | None, is_partial: bool, is_dry: bool) -> Iterator[str]:
-    """The estimate is rough, so it has two significant figures."""
-    if on_topic_left is not None:
-        about = f"About {int(float(f'{on_topic_left:.2g}')):,}" if on_topic_left else "Hardly any"
-        among = "the best queued addresses" if is_partial else "the queued addresses"
-        yield (
-            f"{about} of {among} may be on topic"
-            + ", and those may lead to more." * bool(on_topic_left)
-            + "." * (not on_topic_left)
-        )
-    if is_dry:
-        yield f"The last {STRETCH} requests found next to nothing. Stop here, or give new seeds."
 
 
 def summarize(report: Report, folder: Path) -> None:

@@ -1,8 +1,8 @@
 """`tamis status` for people."""
 
 from tamis.cli.output import amount, counted, show, table
-from tamis.cli.progress import counts, prospects
-from tamis.engine.report import Stop
+from tamis.cli.progress import counts
+from tamis.engine.report import Stop, prospects
 from tamis.reports.status import RunSummary, Status
 
 SHOWN_RUNS = 10

@@ -1,6 +1,7 @@
 """How a run is going, and how it ended."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -22,6 +23,20 @@ class Stop(StrEnum):
 
 def has_run_dry(stretch_requests: int, stretch_kept: int) -> bool:
     return stretch_requests >= STRETCH and stretch_kept <= DRY_SHARE * stretch_requests
+
+
+def prospects(on_topic_left: int | None, is_partial: bool, is_dry: bool) -> Iterator[str]:
+    """The estimate is rough, so it has two significant figures."""
+    if on_topic_left is not None:
+        about = f"About {int(float(f'{on_topic_left:.2g}')):,}" if on_topic_left else "Hardly any"
+        among = "the best queued addresses" if is_partial else "the queued addresses"
+        yield (
+            f"{about} of {among} may be on topic"
+            + ", and those may lead to more." * bool(on_topic_left)
+            + "." * (not on_topic_left)
+        )
+    if is_dry:
+        yield f"The last {STRETCH} requests found next to nothing. Stop here, or give new seeds."
 
 
 @dataclass

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse
 
 from tamis import __version__
 from tamis.base_collection import BaseCollection
+from tamis.engine.report import prospects
 from tamis.errors import TamisError
 from tamis.net.urls import normalize, readable
 from tamis.reports.status import Status
@@ -74,7 +75,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-_TEMPLATES.globals["version"] = __version__
+_TEMPLATES.globals |= {"version": __version__, "prospects": prospects}
 _TEMPLATES.filters |= {
     "counted": _counted,
     "number": _number,
