@@ -31,7 +31,7 @@ SUBJECTS = {
     "soup": "Simmer the onions in butter, add flour and broth, and season the soup with pepper.",
 }
 KEEPER = """
-import os, sys
+import contextlib, os, psutil, sys
 from ray.cluster_utils import Cluster
 
 small = {"num_cpus": 1, "object_store_memory": 80_000_000}
@@ -45,7 +45,13 @@ try:
             os.environ["PYTHONPATH"] = path
             nodes.append(cluster.add_node(**small))
         else:
+            # A node's actors outlive it for a moment, in which they could finish their requests.
+            raylet = nodes[-1].all_processes["raylet"][0].process
+            actors = psutil.Process(raylet.pid).children(recursive=True)
             cluster.remove_node(nodes.pop(), allow_graceful=False)
+            for actor in actors:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    actor.kill()
         print("ready", cluster.address, flush=True)
 finally:
     cluster.shutdown()

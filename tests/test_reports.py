@@ -35,7 +35,8 @@ PAGES = {
 @pytest.fixture(scope="module")
 def crawled(tmp_path_factory):
     web, collection = Web(PAGES), Collection(tmp_path_factory.mktemp("insight") / "collection")
-    limits = {"scope": "host", "max_depth": 1, "exclude": "/shop/"}
+    # One request at a time, since a site whose last answer is a noindex stub is probed for a wall.
+    limits = {"scope": "host", "max_depth": 1, "exclude": "/shop/", "per_site": 1}
     collection.crawl("http://a.test/", topic=TOPICS, model="none", **limits, **web.quickly)
     web.close()
     return collection
