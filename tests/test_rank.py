@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 import networkx
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 from tamis import plots
+from tamis.arrays.sparse import Sparse
 from tamis.content.links import Links
 from tamis.errors import TamisError, UsageError
 from tamis.graph import edges
@@ -99,9 +99,9 @@ def test_pagerank_and_hits_agree_with_networkx(collection, monkeypatch, pages, e
 
 
 def test_tied_halves_of_a_graph_share_their_scores():
-    adjacency = csr_array(([1.0, 1.0], ([0, 2], [1, 3])), (4, 4))
+    adjacency = Sparse.counted(np.array([0, 2]), np.array([1, 3]), 4)
     assert np.array(hits(adjacency)).tolist() == [[0.5, 0, 0.5, 0], [0, 0.5, 0, 0.5]]
-    assert pagerank(csr_array((4, 4))).tolist() == [0.25] * 4
+    assert pagerank(Sparse.counted(np.zeros(0, int), np.zeros(0, int), 4)).tolist() == [0.25] * 4
 
 
 def test_keys_are_found_even_when_they_share_a_bucket():

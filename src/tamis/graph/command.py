@@ -114,8 +114,7 @@ def rank(
 
 
 def _measures(web: Graph) -> Measures:
-    adjacency = web.adjacency()
-    scores: list[Any] = [web.citations, web.links, pagerank(adjacency), *hits(adjacency)]
+    scores: list[Any] = [web.citations, web.links, pagerank(web.weights), *hits(web.weights)]
     # Rounding lets equal scores tie, whatever the order in which they were summed.
     return {name: values.round(15) for name, values in zip(MEASURES, scores, strict=True)}
 
@@ -153,8 +152,5 @@ def _short_name(row: RankedSite) -> str:
 
 
 def _plot_degrees(path: Path, web: Graph, query: RankQuery) -> None:
-    degrees = {
-        "in": np.bincount(web.weights.indices, minlength=len(web.nodes)),
-        "out": np.diff(web.weights.indptr),
-    }
+    degrees = {"in": web.weights.column_sizes(), "out": web.weights.row_sizes}
     plots.degree_distribution(path, degrees, query.noun)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from tamis.arrays import Ints, Mask
+from tamis.arrays.sparse import Sparse
 from tamis.content.links import Links, Role
 from tamis.graph.aliases import Aliases
 from tamis.graph.keys import ABSENT, KeyIndex
@@ -31,13 +31,9 @@ class Graph:
     """
 
     nodes: Nodes
-    weights: Any
+    weights: Sparse
     links: Ints
     citations: Ints
-
-    def adjacency(self) -> Any:
-        weights = self.weights
-        return csr_array((np.ones(weights.nnz), weights.indices, weights.indptr), weights.shape)
 
 
 class _Batch(NamedTuple):
@@ -64,10 +60,10 @@ def load_graph(db: Database, filters: Filters, pages: bool, everything: bool) ->
     nodes = Nodes(db, kept, cited_only, aliases, pages)
     size = len(nodes)
     cited = targets[external]
-    by_site = _counted(kept.sites.take(sources[external]), cited, size)
-    weights = _counted(sources, targets, size) if pages else by_site
+    by_site = Sparse.counted(kept.sites.take(sources[external]), cited, size)
+    weights = Sparse.counted(sources, targets, size) if pages else by_site
     links = np.bincount(cited, minlength=size)
-    return Graph(nodes, weights, links, np.bincount(by_site.indices, minlength=size))
+    return Graph(nodes, weights, links, by_site.column_sizes())
 
 
 def _batches(db: Database, kept: KeptPages, aliases: Aliases) -> Iterator[_Batch]:
@@ -122,7 +118,3 @@ def _number_cited_only(edges: _Edges, keys: Ints, first: int, page_ids: Ints) ->
     citers = np.zeros(len(distinct), np.int32)
     citers[numbers] = edges.sources[absent]
     return CitedOnly(distinct, page_ids[citers])
-
-
-def _counted(rows: Ints, columns: Ints, size: int) -> Any:
-    return csr_array((np.ones(len(rows), np.int32), (rows, columns)), (size, size))

@@ -4,10 +4,11 @@ import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 from xml.sax.saxutils import escape, quoteattr
 
 from tamis.arrays import Floats, Ints
+from tamis.arrays.sparse import Sparse
 from tamis.errors import UsageError
 from tamis.export.tables import inert
 from tamis.files import atomically
@@ -34,16 +35,16 @@ def export_graph(path: Path, graph: Graph, measures: Mapping[str, Floats | Ints]
             file.writelines(_graphml(nodes, graph.weights, measures))
 
 
-def _edges(weights: Any) -> Iterator[tuple[int, int, int]]:
-    for source in range(weights.shape[0]):
-        row = slice(weights.indptr[source], weights.indptr[source + 1])
+def _edges(weights: Sparse) -> Iterator[tuple[int, int, int]]:
+    for source in range(len(weights)):
+        row = slice(weights.starts[source], weights.starts[source + 1])
         for target, count in zip(
-            weights.indices[row].tolist(), weights.data[row].tolist(), strict=True
+            weights.columns[row].tolist(), weights.values[row].tolist(), strict=True
         ):
             yield source, target, count
 
 
-def _edge_list(file: TextIO, separator: str, nodes: Sequence[Node], weights: Any) -> None:
+def _edge_list(file: TextIO, separator: str, nodes: Sequence[Node], weights: Sparse) -> None:
     names = [inert(node.name) for node in nodes]
     writer = csv.writer(file, delimiter=separator)
     writer.writerow(["Source", "Target", "Weight"])
@@ -51,7 +52,7 @@ def _edge_list(file: TextIO, separator: str, nodes: Sequence[Node], weights: Any
 
 
 def _graphml(
-    nodes: Sequence[Node], weights: Any, measures: Mapping[str, Floats | Ints]
+    nodes: Sequence[Node], weights: Sparse, measures: Mapping[str, Floats | Ints]
 ) -> Iterator[str]:
     kinds = dict.fromkeys(("label", "site", "topic"), "string")
     kinds |= {name: "double" if v.dtype.kind == "f" else "long" for name, v in measures.items()}

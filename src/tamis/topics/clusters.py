@@ -85,7 +85,9 @@ def choose_k(vectors: Floats) -> int:
     """
     sample = vectors[evenly(len(vectors), CHOICE_SAMPLE)]
     choices = range(1, min(LARGEST_CHOICE, max(len(sample) // 2, 2)) + 1)
-    return max(choices, key=lambda k: silhouette(sample, kmeans(sample, k)[1]) / k ** (1 / 3))
+    scores = [silhouette(sample, kmeans(sample, k)[1]) / k ** (1 / 3) for k in choices]
+    # Rounding lets equal scores tie, and the fewest groups then win.
+    return choices[np.round(scores, 5).argmax()]
 
 
 def telling_terms(bags: Sequence[Bag], labels: Ints, groups: int) -> list[Terms]:
