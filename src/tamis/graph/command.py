@@ -13,9 +13,12 @@ from tamis.errors import UsageError
 from tamis.graph.edges import Graph, load_graph
 from tamis.graph.export import check_graph_path, export_graph
 from tamis.graph.measures import hits, pagerank
+from tamis.graph.nodes import CitedOnly, Nodes
 from tamis.net.urls import readable
 from tamis.store import database
+from tamis.store.database import Database
 from tamis.store.filters import Filters
+from tamis.store.saved_results import Arrays, saved_or
 
 MEASURES = {
     "citations": "Other sites that link here",
@@ -98,19 +101,35 @@ def rank(
     plots.check_paths(plot, plot_degrees)
     if graph:
         check_graph_path(Path(graph))
+    # Only the nodes and their measures are saved, so what shows the links must read them again.
+    web = _graph(folder, query) if graph or plot_degrees else None
+    nodes, measures = (web.nodes, _measures(web)) if web else _saved(folder, query)
+    bands = np.digitize(measures["links"], list(BANDS.values())) - 1
     with database.reading(folder) as db:
-        web = load_graph(db, query.filters, query.pages, query.all)
-        measures = _measures(web)
-        bands = np.digitize(web.links, list(BANDS.values())) - 1
-        rows = _rows(web, measures, _best(measures, bands, query), query.pages)
-        if graph:
-            export_graph(Path(graph), web, measures)
+        rows = _rows(db, nodes, measures, _best(measures, bands, query))
+        if web and graph:
+            export_graph(Path(graph), nodes.describe(db, range(len(nodes))), web.weights, measures)
     if plot:
         _plot_top(Path(plot), rows[:MOST_BARS], query)
-    if plot_degrees:
+    if web and plot_degrees:
         _plot_degrees(Path(plot_degrees), web, query)
     sizes = np.bincount(bands, minlength=len(BANDS)).tolist()
     return Ranking(rows, dict(zip(BANDS, sizes, strict=True)))
+
+
+def _graph(folder: Path, query: RankQuery) -> Graph:
+    with database.reading(folder) as db:
+        return load_graph(db, query.filters, query.pages, query.all)
+
+
+def _saved(folder: Path, query: RankQuery) -> tuple[Nodes, Measures]:
+    def compute() -> Arrays:
+        web = _graph(folder, query)
+        return {"kept": web.nodes.kept, **web.nodes.cited_only._asdict(), **_measures(web)}
+
+    saved = saved_or(compute, folder, "rank", query.filters, query.pages, query.all)
+    nodes = Nodes(saved["kept"], CitedOnly(saved["keys"], saved["citers"]), query.pages)
+    return nodes, {name: saved[name] for name in MEASURES}
 
 
 def _measures(web: Graph) -> Measures:
@@ -132,12 +151,14 @@ def _best(measures: Measures, bands: Ints, query: RankQuery) -> list[int]:
     return best
 
 
-def _rows(web: Graph, measures: Measures, numbers: list[int], pages: bool) -> list[RankedSite]:
+def _rows(db: Database, nodes: Nodes, measures: Measures, numbers: list[int]) -> list[RankedSite]:
     rows: list[RankedSite] = []
-    for number, node in zip(numbers, web.nodes.describe(numbers), strict=True):
+    for number, node in zip(numbers, nodes.describe(db, numbers), strict=True):
         fields: dict[str, Any] = {name: values[number].item() for name, values in measures.items()}
         fields |= {"site": node.site, "topic": node.topic}
-        rows.append(RankedPage(**fields, url=node.name) if pages else RankedSite(**fields))
+        rows.append(
+            RankedPage(**fields, url=node.name) if nodes.are_pages else RankedSite(**fields)
+        )
     return rows
 
 

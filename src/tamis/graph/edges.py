@@ -57,7 +57,7 @@ def load_graph(db: Database, filters: Filters, pages: bool, everything: bool) ->
     kept, aliases = KeptPages(db, filters), Aliases(db)
     batches = _batches(db, kept, aliases)
     (sources, targets, external), cited_only = _edges(batches, kept, pages, everything)
-    nodes = Nodes(db, kept, cited_only, aliases, pages)
+    nodes = Nodes(kept.ids if pages else kept.one_of_each_site(), cited_only, pages)
     size = len(nodes)
     cited = targets[external]
     by_site = Sparse.counted(kept.sites.take(sources[external]), cited, size)

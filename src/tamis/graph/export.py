@@ -12,7 +12,6 @@ from tamis.arrays.sparse import Sparse
 from tamis.errors import UsageError
 from tamis.export.tables import inert
 from tamis.files import atomically
-from tamis.graph.edges import Graph
 from tamis.graph.nodes import Node
 from tamis.net.urls import readable
 
@@ -26,13 +25,14 @@ def check_graph_path(path: Path) -> None:
         raise UsageError(f"Cannot write a graph as {path.name}. Use .csv, .tsv or .graphml.")
 
 
-def export_graph(path: Path, graph: Graph, measures: Mapping[str, Floats | Ints]) -> None:
+def export_graph(
+    path: Path, nodes: Sequence[Node], weights: Sparse, measures: Mapping[str, Floats | Ints]
+) -> None:
     with atomically(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        nodes = graph.nodes.describe(range(len(graph.nodes)))
         if separator := SEPARATORS.get(path.suffix.lower()):
-            _edge_list(file, separator, nodes, graph.weights)
+            _edge_list(file, separator, nodes, weights)
         else:
-            file.writelines(_graphml(nodes, graph.weights, measures))
+            file.writelines(_graphml(nodes, weights, measures))
 
 
 def _edges(weights: Sparse) -> Iterator[tuple[int, int, int]]:

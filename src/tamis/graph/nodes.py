@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -43,14 +44,17 @@ class KeptPages:
         numbers = {name: number for number, name in enumerate(self.site_names)}
         self.sites = np.array([numbers[name] for name in sites], np.int32)
 
-    def main_topics(self) -> dict[int, str]:
-        """For each site's number, the topic of most of its pages. Ties go by the alphabet."""
-        pairs = zip(self.sites.tolist(), self.topics, strict=True)
-        counts = Counter((site, topic) for site, topic in pairs if topic)
-        main: dict[int, str] = {}
-        for site, topic in sorted(counts, key=lambda pair: (-counts[pair], pair[1])):
-            main.setdefault(site, topic)
-        return main
+    def one_of_each_site(self) -> Ints:
+        """For each site, the id of a page on the topic of most of its pages.
+
+        Ties go by the alphabet.
+        """
+        pairs = list(zip(self.sites.tolist(), self.topics, strict=True))
+        counts, places = Counter(pairs), {pair: place for place, pair in enumerate(pairs)}
+        main: dict[int, int] = {}
+        for pair in sorted(counts, key=lambda pair: (not pair[1], -counts[pair], pair[1])):
+            main.setdefault(pair[0], places[pair])
+        return self.ids[[main[site] for site in range(len(self.site_names))]]
 
 
 class CitedOnly(NamedTuple):
@@ -60,57 +64,53 @@ class CitedOnly(NamedTuple):
     citers: Ints
 
 
+@dataclass(frozen=True)
 class Nodes:
-    """What is kept comes first, then what is only cited. Names are read only when shown."""
+    """What is kept comes first, then what is only cited. Names are read only when shown.
 
-    def __init__(
-        self, db: Database, kept: KeptPages, cited_only: CitedOnly, aliases: Aliases, pages: bool
-    ) -> None:
-        self._db, self._kept, self._cited_only, self._aliases = db, kept, cited_only, aliases
-        self._pages = pages
-        self._inside = len(kept.ids if pages else kept.site_names)
+    `kept` has the id of each kept page, or of a page that has each site's main topic.
+    """
+
+    kept: Ints
+    cited_only: CitedOnly
+    are_pages: bool
 
     def __len__(self) -> int:
-        return self._inside + len(self._cited_only.keys)
+        return len(self.kept) + len(self.cited_only.keys)
 
-    def describe(self, numbers: Iterable[int]) -> list[Node]:
+    def describe(self, db: Database, numbers: Iterable[int]) -> list[Node]:
         wanted = list(numbers)
-        inside = [number for number in wanted if number < self._inside]
-        known = self._kept_pages(inside) if self._pages else self._kept_sites(inside)
-        known |= self._cited(number for number in wanted if number >= self._inside)
+        known = self._kept(db, [number for number in wanted if number < len(self.kept)])
+        if cited := [number for number in wanted if number >= len(self.kept)]:
+            known |= self._cited(db, cited)
         return [known[number] for number in wanted]
 
-    def _kept_sites(self, numbers: list[int]) -> dict[int, Node]:
-        names, topics = self._kept.site_names, self._kept.main_topics()
-        return {n: Node(names[n], names[n], topics.get(n)) for n in numbers}
-
-    def _kept_pages(self, numbers: list[int]) -> dict[int, Node]:
-        rows = self._db.execute(
-            "SELECT url, site FROM json_each(?) wanted CROSS JOIN pages p ON p.id = wanted.value"
-            " ORDER BY wanted.key",
-            (as_json(self._kept.ids[numbers]),),
+    def _kept(self, db: Database, numbers: list[int]) -> dict[int, Node]:
+        rows = db.execute(
+            f"SELECT {'url' if self.are_pages else 'site'}, site, topic FROM json_each(?) wanted"
+            " CROSS JOIN pages p ON p.id = wanted.value ORDER BY wanted.key",
+            (as_json(self.kept[numbers]),),
         )
-        topics = self._kept.topics
-        return {n: Node(url, site, topics[n]) for n, (url, site) in zip(numbers, rows, strict=True)}
+        return {number: Node(*row) for number, row in zip(numbers, rows, strict=True)}
 
-    def _cited(self, numbers: Iterable[int]) -> dict[int, Node]:
+    def _cited(self, db: Database, numbers: list[int]) -> dict[int, Node]:
         by_citer = defaultdict(list)
         for number in numbers:
-            by_citer[int(self._cited_only.citers[number - self._inside])].append(number)
-        nodes = {}
+            by_citer[int(self.cited_only.citers[number - len(self.kept)])].append(number)
+        nodes, aliases = {}, Aliases(db)
         for citer, cited in by_citer.items():
-            urls = self._addresses(citer)
+            urls = self._addresses(db, aliases, citer)
             for number in cited:
-                key = int(self._cited_only.keys[number - self._inside])
+                key = int(self.cited_only.keys[number - len(self.kept)])
                 # A refresh may have taken the link away since it was counted.
                 url = urls.get(key, f"http://{key:x}.invalid/")
-                nodes[number] = Node(url if self._pages else site_of(url), site_of(url), None)
+                nodes[number] = Node(url if self.are_pages else site_of(url), site_of(url), None)
         return nodes
 
-    def _addresses(self, page: int) -> dict[int, str]:
+    def _addresses(self, db: Database, aliases: Aliases, page: int) -> dict[int, str]:
         """The final addresses of a page's links, by the keys of their nodes."""
-        links = Links(self._db.one("SELECT links FROM links WHERE page = ?", page) or bytes(4))
+        links = Links(db.one("SELECT links FROM links WHERE page = ?", page) or bytes(4))
         keys, sites = links.keys.copy(), links.sites.copy()
-        self._aliases.follow(keys, sites)
-        urls = map(self._aliases.final.get, links.keys.tolist(), links.urls if len(links) else [])
-        return dict(zip((keys if self._pages else sites).tolist(), urls, strict=True))
+        aliases.follow(keys, sites)
+        urls = map(aliases.final.get, links.keys.tolist(), links.urls if len(links) else [])
+        return dict(zip((keys if self.are_pages else sites).tolist(), urls, strict=True))

@@ -10,6 +10,7 @@ from tamis.store import database
 from tamis.store.curation.removal import delete_pages
 from tamis.store.focus import Focus
 from tamis.store.reader import spellings_of
+from tamis.store.saved_results import delete_saved
 from tamis.store.seeds import drop_seed, seed_urls
 from tamis.text.patterns import compile_patterns, matches
 
@@ -43,6 +44,7 @@ def remove(folder: Path, pattern: str, dry_run: bool) -> Removal:
             replace(focus, removed=sorted({*focus.removed, pattern})).save(db)
             delete_pages(db, ids, seeds)
     if not dry_run:
+        delete_saved(folder)  # The names of clusters are words of their pages.
         update_index(folder, anew=kept > REINDEXED_SHARE * all_kept)
     return Removal(pages, kept, len(seeds), examples)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import orjson
 
 from tamis import plots
 from tamis.arrays import Floats, Ints, Terms
@@ -15,6 +16,7 @@ from tamis.errors import UsageError
 from tamis.store import database
 from tamis.store.database import Database, as_json
 from tamis.store.reader import StoredPage, page_numbered, stored_page
+from tamis.store.saved_results import Arrays, saved_or
 from tamis.text.terms import Bag, sample, spellings
 from tamis.topics.clusters import Grouping, evenly, telling_terms
 
@@ -82,66 +84,74 @@ def clusters(
     folder: Path, k: int | None = None, sites: bool = False, plot: str | Path | None = None
 ) -> list[Cluster]:
     """The groups from the largest down."""
-    return [cluster for cluster, _ in _groups(folder, k, sites, plot)]
+    plots.check_paths(plot)
+    found = _found(folder, k, sites)
+    groups, noun = _clusters_in(found), "sites" if sites else "pages"
+    if k and 0 < len(groups) < k:
+        log.info(f"These {noun} are too few or too alike for {k} groups.")
+    if plot and groups:
+        bars = [plots.Bar(f"{c.number}. {', '.join(c.terms[:4])}", c.size) for c in groups]
+        plots.cluster_map(Path(plot), found["points"], found["point_labels"], bars, noun)
+    return groups
 
 
 def members(folder: Path, number: int, k: int | None, sites: bool) -> Members:
     """The same collection always gives the same groups, so a number is enough to name one."""
-    if number > len(groups := _groups(folder, k, sites)):
+    if number > len(groups := _clusters_in(found := _found(folder, k, sites))):
         raise UsageError(f"There is no group {number}. There are {len(groups)}.")
-    cluster, items = groups[number - 1]
-    if not sites:
-        return Members(cluster, folder, [page for (page,) in items])
-    with database.reading(folder) as db:
-        by_site = _by_site(db)
-        ids = [page for site in _names(db, items, sites) for page in by_site[site]]
-    return Members(cluster, folder, ids)
+    ids = found["pages"][found["labels"] == number - 1].tolist()
+    return Members(groups[number - 1], folder, ids)
 
 
-def _groups(
-    folder: Path, k: int | None, sites: bool, plot: str | Path | None = None
-) -> list[tuple[Cluster, list[Item]]]:
-    plots.check_paths(plot)
+def _clusters_in(found: Arrays) -> list[Cluster]:
+    return [Cluster(**fields) for fields in orjson.loads(found["clusters"].item())]
+
+
+def _found(folder: Path, k: int | None, sites: bool) -> Arrays:
+    def compute() -> Arrays:
+        with database.reading(folder) as db:
+            return _grouped(db, k, sites)
+
     if k and k > MOST_GROUPS:
         raise UsageError(f"-k must be at most {MOST_GROUPS}, not {k:,}.")
-    with database.reading(folder) as db:
-        if not (items := _items(db, sites)):
-            return []
-        sampled = evenly(len(items), SAMPLE)
-        bags = _bags(db, [items[place] for place in sampled])
-        grouping = Grouping.fit(bags, k)
-        labels, closeness = _assign(
-            db, items, grouping, PAGES_A_READ // (PAGES_A_SITE if sites else 1)
-        )
-        found = []
-        for group, terms in enumerate(telling_terms(bags, labels[sampled], labels.max() + 1)):
-            places = np.flatnonzero(labels == group)
-            own = [items[place] for place in places[np.argsort(-closeness[places], kind="stable")]]
-            words = _spelled(db, terms, own[:PAGES_TO_SPELL])
-            examples = _names(db, own[:SHOWN_EXAMPLES], sites)
-            found.append((Cluster(group + 1, len(own), words, examples), own))
-    noun = "sites" if sites else "pages"
-    if k and len(found) < k:
-        log.info(f"These {noun} are too few or too alike for {k} groups.")
-    if plot:
-        bars = [plots.Bar(f"{c.number}. {', '.join(c.terms[:4])}", c.size) for c, _ in found]
-        plots.cluster_map(Path(plot), grouping.flattened(bags), labels[sampled], bars, noun)
-    return found
+    return saved_or(compute, folder, "clusters", k, sites)
 
 
-def _by_site(db: Database) -> dict[str, list[int]]:
+def _grouped(db: Database, k: int | None, sites: bool) -> Arrays:
+    """The clusters as JSON, their pages with the most typical first, and the sample in a plane."""
+    if not (by_site := _by_site(db)):
+        return {"clusters": np.array(b"[]")}
+    # In the order of their sites, so that an even sample takes its share of each site.
+    whole: list[Item] = list(by_site) if sites else [(page,) for site in by_site for page in site]
+    items = whole
+    if sites:
+        items = [[pages[place] for place in evenly(len(pages), PAGES_A_SITE)] for pages in whole]
+    sampled = evenly(len(items), SAMPLE)
+    bags = _bags(db, [items[place] for place in sampled])
+    grouping = Grouping.fit(bags, k)
+    labels, closeness = _assign(db, items, grouping, PAGES_A_READ // (PAGES_A_SITE if sites else 1))
+    order, groups = np.argsort(-closeness, kind="stable"), []
+    for group, terms in enumerate(telling_terms(bags, labels[sampled], labels.max() + 1)):
+        places = order[labels[order] == group]
+        typical = [items[place] for place in places[:PAGES_TO_SPELL]]
+        examples = _names(db, typical[:SHOWN_EXAMPLES], sites)
+        groups.append(Cluster(group + 1, len(places), _spelled(db, terms, typical), examples))
+    ordered = [whole[place] for place in order.tolist()]
+    return {
+        "clusters": np.array(orjson.dumps(groups)),
+        "pages": np.array([page for pages in ordered for page in pages]),
+        "labels": np.repeat(labels[order], list(map(len, ordered))),
+        "points": grouping.flattened(bags),
+        "point_labels": labels[sampled],
+    }
+
+
+def _by_site(db: Database) -> list[list[int]]:
+    """The kept pages of each site, in the order of the sites' names."""
     by_site = defaultdict(list)
     for page, site in db.rows(_KEPT, size=5000):
         by_site[site].append(page)
-    return by_site
-
-
-def _items(db: Database, sites: bool) -> list[Item]:
-    """In the order of their sites, so that an even sample takes its share of each site."""
-    ordered = (pages for _, pages in sorted(_by_site(db).items()))
-    if sites:
-        return [[pages[place] for place in evenly(len(pages), PAGES_A_SITE)] for pages in ordered]
-    return [(page,) for pages in ordered for page in pages]
+    return [pages for _, pages in sorted(by_site.items())]
 
 
 def _bags(db: Database, items: Sequence[Item]) -> list[Bag]:
