@@ -4,13 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
 from tamis.content.sections import LONGEST_HEADING, Section, sections_of
-from tamis.export.options import CHUNK_SIZE, ChunkSelection
-from tamis.export.records import with_bodies
+from tamis.export.conversion import Original, converted
+from tamis.export.options import CHUNK_SIZE, ChunkSelection, Selection
+from tamis.export.records import originals_of
+from tamis.export.text_formats import as_asked
 from tamis.store.database import Database
 from tamis.store.reader import StoredPage
 
@@ -46,17 +49,25 @@ def chunks_of(
     db: Database, selection: ChunkSelection, see: Callable[[StoredPage], object] = id
 ) -> Iterator[Chunk]:
     """`see` is called with each page."""
-    pages = selection if selection.clean else replace(selection, markdown=False, no_links=False)
-    for page, body in with_bodies(db, pages):
+    whole = selection if selection.clean else replace(selection, markdown=False, no_links=False)
+    for page, chunks in converted(originals_of(db, selection), partial(_cut, selection, whole)):
         see(page)
-        if body is None:
-            yield _chunk(page, [], "", "", 0, 0)
-            continue
-        if selection.clean:  # trafilatura gives only a text, whose Markdown may show headings.
-            kind = "text/markdown" if selection.markdown else "text/plain"
-            body = replace(body, data=b"", text=page.text, headers={"content-type": kind})
-        sections = sections_of(body, selection.markdown, not selection.no_links)
-        yield from _of_page(page, sections, selection.chunk_size or CHUNK_SIZE, selection.markdown)
+        yield from chunks
+
+
+def _cut(
+    selection: ChunkSelection, whole: Selection, original: Original
+) -> tuple[StoredPage, list[Chunk]]:
+    """`whole` says what is made of the page before it is cut."""
+    page, body = as_asked(whole, original), original.body
+    if body is None:
+        return page, [_chunk(page, [], "", "", 0, 0)]
+    if selection.clean:  # trafilatura gives only a text, whose Markdown may show headings.
+        kind = "text/markdown" if selection.markdown else "text/plain"
+        body = replace(body, data=b"", text=page.text, headers={"content-type": kind})
+    sections = sections_of(body, selection.markdown, not selection.no_links)
+    size = selection.chunk_size or CHUNK_SIZE
+    return page, list(_of_page(page, sections, size, selection.markdown))
 
 
 def _of_page(

@@ -1,11 +1,11 @@
 """The chosen pages as records, with their texts and fields in the form that was asked for."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from sqlite3 import Row
 from typing import TYPE_CHECKING
 
-from tamis.export.options import Selection, field_parts
+from tamis.export.options import Selection
 from tamis.store.database import Database
 from tamis.store.filters import Filters
 from tamis.store.reader import (
@@ -20,7 +20,7 @@ from tamis.text.patterns import compile_patterns, matches
 from tamis.times import moment
 
 if TYPE_CHECKING:
-    from tamis.content.stored_body import StoredBody
+    from tamis.export.conversion import Original
 
 
 def chosen_rows(db: Database, selection: Selection) -> Iterator[tuple[Row, bool]]:
@@ -39,33 +39,26 @@ def chosen_rows(db: Database, selection: Selection) -> Iterator[tuple[Row, bool]
 
 def pages_of(db: Database, selection: Selection) -> Iterator[StoredPage]:
     if selection.clean or selection.markdown or selection.field:
-        return (page for page, _ in with_bodies(db, selection))
+        from tamis.export.conversion import converted
+        from tamis.export.text_formats import as_asked
+
+        return converted(originals_of(db, selection), partial(as_asked, selection))
     return (
         gone_page(row) if is_gone else stored_page(row).placed(db.folder, row["version"])
         for row, is_gone in chosen_rows(db, selection)
     )
 
 
-def with_bodies(
-    db: Database, selection: Selection
-) -> Iterator[tuple[StoredPage, "StoredBody | None"]]:
-    from tamis.content.selectors import first_value
-    from tamis.export.text_formats import cleaned, trafilatura
+def originals_of(db: Database, selection: Selection) -> Iterator["Original"]:
+    from tamis.export.conversion import Original
+    from tamis.export.text_formats import trafilatura
 
     if selection.clean:
         trafilatura()  # A missing extra is named even when no page is chosen.
-    bodies, fields = BodyReader(db), list(map(field_parts, selection.field))
+    bodies = BodyReader(db)
     for row, is_gone in chosen_rows(db, selection):
         if is_gone:
-            yield gone_page(row), None
-            continue
-        page = stored_page(row)
-        body = bodies.read(page.url, page.text, row["version"])
-        tree = body.tree() if fields else None
-        for name, css, attribute in fields:
-            page.fields[name] = first_value(tree, css, attribute) if tree else None
-        if selection.clean:
-            page = cleaned(page, body, selection)
-        elif selection.markdown:
-            page = replace(page, text=body.markdown(not selection.no_links))
-        yield page.placed(db.folder, row["version"]), body
+            yield Original(gone_page(row))
+        else:
+            page = stored_page(row).placed(db.folder, row["version"])
+            yield Original(page, bodies.read(page.url, page.text, row["version"]))
