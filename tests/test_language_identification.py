@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from tamis.content.document import Document
 from tamis.text.language import identify, language_of
 from tamis.text.language_codes import language_code
+from tamis.text.language_model import chances
 
 from web import prose
 
@@ -48,6 +50,39 @@ def test_what_is_in_no_known_language_is_not_given_one(text):
     assert identify(Document(text=text)) == (None, None)
 
 
+UNLISTED = {
+    "Limburgish": "De pont vaert um twelf oer, en de euvertoch nao 't eiland doort 'n oer. "
+    "Es 't weer slech is, mótte de luuj get langer wachte, meh dao is altied koffie te kriege. "
+    "Veer zeen gister mèt de kènjer dao gewaes, en die höbbe de gansen daag in 't zandj gesjpeeld.",
+    "Chichewa": "Boti limanyamuka masana, ndipo ulendo wopita kuchilumba umatenga pafupifupi ola "
+    "limodzi. Nyengo ikakhala yoipa, anthu amayenera kudikira kwa nthawi yaitali, koma nthawi "
+    "zonse pamakhala chakudya. Dzulo tinapita kumeneko ndi ana athu, ndipo anasewera tsiku lonse.",
+    "Bambara": "Kurun bɛ taa tile fɛ, wa taama min bɛ taa gun kan, o bɛ lɛrɛ kelen ɲɔgɔn ta. Ni "
+    "fiɲɛ ka bon, mɔgɔw ka kan ka makɔnɔni kɛ ka mɛn, nka dumuni bɛ sɔrɔ yen tuma bɛɛ.",
+}
+
+
+@pytest.mark.parametrize("name", UNLISTED)
+def test_a_language_that_is_not_listed_does_not_get_a_relatives_name(name):
+    assert identify(Document(text=UNLISTED[name])) == (None, None)
+
+
+def test_names_and_numbers_do_not_cost_a_text_its_language():
+    crew = "Mit an Bord sind Nkechi Okonkwo (34), Zbigniew Szczęsny (51) und Ólafur Þórðarson. "
+    assert language_of(Document(text=(GERMAN + crew) * 4)) == "de"
+
+
+def test_passages_that_are_scored_together_get_the_chances_that_the_library_gives_each():
+    library = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    texts = [GERMAN, "putovanje", SENTENCES["kk"], "la casa", SENTENCES["fr"], "Где је брод?"]
+    for text, found in zip(texts, chances(texts), strict=True):
+        code, chance = library.classify(text)
+        assert max(found.items(), key=lambda each: each[1]) == (
+            code,
+            pytest.approx(chance, abs=0.02),
+        )
+
+
 def test_code_has_no_say():
     code = "for line in the_file:  # skip the lines that are empty\n" * 40
     assert language_of(Document(text=GERMAN * 2 + code, prose=GERMAN * 2)) == "de"
@@ -81,13 +116,13 @@ def test_codes_keep_their_meanings():
 
 
 def test_the_model_is_read_with_a_damaged_cache_or_with_none(tmp_path):
-    program = f"from tamis.text.language_model import chances; print(*chances({GERMAN!r}))"
+    program = f"from tamis.text.language_model import chances; print(*chances([{GERMAN!r}])[0])"
 
     def answer(cache):
         environment = os.environ | {"XDG_CACHE_HOME": str(cache)}
         return subprocess.check_output([sys.executable, "-c", program], env=environment).strip()
 
     assert answer(tmp_path) == b"de"
-    (weights := next(tmp_path.rglob("weights.npy"))).write_bytes(b"")
+    (weights := next(tmp_path.rglob("costs.npy"))).write_bytes(b"")
     assert answer(weights) == b"de"  # No folder can be made in a file.
     assert answer(tmp_path) == b"de" and weights.stat().st_size

@@ -2,4 +2,4 @@
 
 # Raise this when a body would give other text, language, terms, links or metadata than before.
 # Stored pages are then read again from their bodies.
-READER = 1
+READER = 2

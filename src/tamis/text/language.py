@@ -18,6 +18,8 @@ SHORTEST_TEXT = 40
 # The chance that a language needs in one passage, and on average in those that it wins.
 PASSAGE_CHANCE, PAGE_CHANCE = 0.4, 0.7
 LEAST_SHARE = 0.3
+# So much of a first look may be in no language, such as a table, and call for no second look.
+STRAY_SHARE = 0.25
 # A language is in the running for a passage with this much of the likeliest one's chance.
 CONTENDER = 0.15
 # What a page declares counts only between languages that its text leaves in the running.
@@ -64,19 +66,30 @@ def _judge(text: str, counts: tuple[int, int], declared: str) -> tuple[Language,
     if len(text) < 6 * PASSAGE and "." in text:
         text = _ADDRESS.sub(" ", text)
     for count in counts:
-        passages = _passages(text, count)
-        weights = _tally([vote for passage in passages for vote in votes(passage)], declared)
-        if len(passages) < count or (len(weights) == 1 and None not in weights):
+        cast = votes(passages := _passages(text, count))
+        weights = _tally(cast, declared)
+        total, unknown = sum(weights.values()), weights.pop(None, 0)
+        best = max(weights, key=weights.__getitem__, default=None)
+        is_last = len(passages) < count or count == counts[-1]
+        if not is_last and (len(weights) != 1 or unknown > STRAY_SHARE * total):
+            continue
+        # Tables and lists of names are in no language, so they weigh less against the leader.
+        is_enough = best and weights[best] >= LEAST_SHARE * (total - unknown / 2)
+        if best and is_enough and (best in (declared, "en") or not _is_relative(cast, best)):
+            code = arabic_script_language(" ".join(passages)) if best == ARABIC_SCRIPT else best
+            return Language(code, round(weights[best] / total, 2)), total
+        if is_last:
             break
-    total, unknown = sum(weights.values()), weights.pop(None, 0)
-    if not weights:
-        return UNKNOWN, total
-    best = max(weights, key=weights.__getitem__)
-    # Tables and lists of names are in no language, so they weigh less against the leader.
-    if weights[best] < LEAST_SHARE * (total - unknown / 2):
-        return UNKNOWN, total
-    code = arabic_script_language(" ".join(passages)) if best == ARABIC_SCRIPT else best
-    return Language(code, round(weights[best] / total, 2)), total
+    return UNKNOWN, total
+
+
+def _is_relative(cast: list[Vote], code: str) -> bool:
+    """Whether the model gave a language's name only for want of the right one."""
+    if not (passages := [vote.modelled for vote in cast if vote.modelled and code in vote.chances]):
+        return False
+    from tamis.text.language_misfit import is_misfit
+
+    return is_misfit(passages, code)
 
 
 def _passages(text: str, most: int) -> list[str]:
@@ -93,14 +106,16 @@ def _tally(cast: list[Vote], declared: str) -> dict[str | None, float]:
     A few lines often fit two close languages. They go to the one that the whole page favours.
     A language that the model lacks fits several loosely, so loose fits all through name none.
     """
+    if cast and all(vote.chances == cast[0].chances and not vote.modelled for vote in cast):
+        return dict.fromkeys(cast[0].chances, sum([vote.weight for vote in cast]))
     support = defaultdict[str | None, float](float)
-    for weight, chances in cast:
+    for weight, chances, _ in cast:
         for code, chance in chances.items():
             favour = _FAVOUR.get(code, 1) * (DECLARED_WEIGHT if code == declared else 1)
             support[code] += weight * chance * favour
     leader = max(support, key=support.__getitem__, default=None)
     weights, fits, loose = (defaultdict[str | None, float](float) for _ in range(3))
-    for weight, chances in cast:
+    for weight, chances, _ in cast:
         least = CONTENDER * max(chances.values())
         code = max((c for c in chances if chances[c] >= least), key=support.__getitem__)
         fit = sum(chances.get(kin, 0) for kin in _KIN.get(code, [code]))

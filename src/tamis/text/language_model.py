@@ -1,13 +1,19 @@
 """py3langid's model, which tells apart the languages that share an alphabet.
 
-Unpacking it takes half a second and 50 MB. So that is done once, into the cache, and every process
-then maps the same files.
+It is naive Bayes over runs of bytes, which an automaton finds. The library steps through a text in
+Python, so the same sums are done here with NumPy, for all of a page's passages at once.
+
+Unpacking the model takes half a second and 50 MB. So that is done once, into the cache, and every
+process then maps the same files.
 """
 
+import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import py3langid
@@ -21,57 +27,130 @@ from tamis.text.language_codes import CODES, primary_code
 
 SURE = 0.9
 RIVALS = 4
+LONGEST_RUN = 6
+# A weight is stored in a byte, as so many steps under a probability of 1.
+STEP = 1 / 16
 
-_PARTS = ("weights", "priors", "classes", "moves", "rows", "features")
 # These would take pages from the language that people look for them under.
 _VARIETIES = ("grc", "pcm")
+_BREAK = b"\xff"  # No UTF-8 has this byte, so it takes the automaton back to its start.
 
 
-def chances(text: str) -> dict[str | None, float]:
-    """The likeliest languages. None stands for what has no code of its own."""
-    model = _model()
-    ranked = [model.classify(text)]
-    if ranked[0][1] < SURE:
-        ranked = model.rank(text)[:RIVALS]
-    return {_code(label): chance for label, chance in reversed(ranked)}
+class LanguageModel(NamedTuple):
+    """`costs` is -log P(feature | language) in `STEP`s, with a row for each feature.
+
+    A byte takes the automaton from a state to `moves[rows[state] + byte]`. `features` has the
+    feature that each state has just read, or -1. Serbian and Uzbek have a column for each script.
+    """
+
+    costs: NDArray[np.uint8]
+    priors: NDArray[np.float32]
+    labels: NDArray[np.str_]
+    moves: NDArray[np.uint32]
+    rows: NDArray[np.intp]
+    features: NDArray[np.int32]
+
+
+def chances(texts: Sequence[str]) -> list[dict[str | None, float]]:
+    """The likeliest languages of each text. None stands for what has no code of its own."""
+    table, codes = _chances(texts), column_codes()
+    found: list[dict[str | None, float]] = []
+    for row, best in zip(table, table.argmax(1).tolist(), strict=True):
+        if (chance := row.item(best)) >= SURE:
+            found.append({codes[best]: chance})
+        else:
+            found.append({codes[n]: row.item(n) for n in row.argsort()[-RIVALS:].tolist()})
+    return found
 
 
 def chance_beside_best(text: str, code: str) -> tuple[float, float]:
     """The chance of one language, and that of the likeliest."""
-    ranked = dict(_model().rank(text))
-    return ranked[code], max(ranked.values())
+    row = _chances([text])[0]
+    return row.item(column_codes().index(code)), float(row.max())
+
+
+def encoded(text: str) -> bytes:
+    """A text as the model was fitted to see it."""
+    text = unicodedata.normalize("NFC", text.lower() if text.isupper() else text)
+    return text.encode(errors="replace")
+
+
+def features_in(data: bytes) -> NDArray[np.int32]:
+    """For each byte, the longest feature that ends there, or -1.
+
+    A state depends only on the last `LONGEST_RUN` bytes, so all of them are found side by side.
+    """
+    found = model()
+    padded = np.frombuffer(_BREAK * (LONGEST_RUN - 1) + data, np.uint8).astype(np.intp)
+    states = found.moves.take(padded[: len(data)] + found.rows[0])
+    for step in range(1, LONGEST_RUN):
+        states = found.moves.take(found.rows.take(states) + padded[step : step + len(data)])
+    features: NDArray[np.int32] = found.features.take(states)
+    return features
+
+
+def _chances(texts: Sequence[str]) -> NDArray[np.float32]:
+    """softmax((prior + sum of log(1 + count) * log P(feature | language)) / sqrt(bytes))"""
+    found, parts = model(), list(map(encoded, texts))
+    sizes = np.array([len(part) + 1 for part in parts])
+    features, firsts = features_in(_BREAK.join([*parts, b""])), np.arange(len(parts) + 1) << 20
+    keys = (firsts[:-1].repeat(sizes) + features)[features >= 0]
+    keys, counts = np.unique(keys, return_counts=True)
+    costs = found.costs.take(keys & 0xFFFFF, 0)
+    weights = np.log1p(counts, dtype=np.float32) * -STEP
+    scores: NDArray[np.float32] = np.zeros((len(parts), len(found.priors)), np.float32)
+    for number, (start, end) in enumerate(pairwise(keys.searchsorted(firsts).tolist())):
+        if start < end:
+            scores[number] = weights[start:end] @ costs[start:end].astype(np.float32) + found.priors
+    scores /= np.sqrt(np.maximum(sizes - 1, 1), dtype=np.float32)[:, None]
+    scores = np.exp(scores - scores.max(1, keepdims=True))
+    scores /= scores.sum(1, keepdims=True)
+    for first, second in _same_labels():
+        scores[:, first] += scores[:, second]
+        scores[:, second] = 0
+    return scores
 
 
 @cache
-def _code(label: str) -> str | None:
+def column_codes() -> list[str | None]:
     """The model's Kurdish is Kurmanji.
 
     Some of its small languages are left unnamed, since it gives their names to many that it lacks.
     """
-    code = "kmr" if label == "ku" else primary_code(label)
-    return code if code in CODES else None
+    codes = ("kmr" if label == "ku" else primary_code(label) for label in model().labels.tolist())
+    return [code if code in CODES else None for code in codes]
 
 
 @cache
-def _model() -> LanguageIdentifier:
-    paths = [cache_folder() / f"languages-{py3langid.__version__}" / f"{n}.npy" for n in _PARTS]
+def _same_labels() -> list[tuple[int, int]]:
+    labels = model().labels.tolist()
+    return [(labels.index(label), n) for n, label in enumerate(labels) if labels.index(label) < n]
+
+
+@cache
+def model() -> LanguageModel:
+    folder = cache_folder() / f"language-model-{py3langid.__version__}"
+    paths = [folder / f"{name}.npy" for name in LanguageModel._fields]
     try:
         arrays = [np.asarray(np.load(path, mmap_mode="r")) for path in paths]
     except (OSError, ValueError, EOFError):
         arrays = _unpacked()
         if cache_folder().is_absolute():  # A user may have no home.
             _save(paths, arrays)
-    weights, priors, classes, moves, rows, features = arrays
-    return LanguageIdentifier(
-        weights, priors, classes.tolist(), moves.data, features.data, True, tk_row=rows.data
-    )
+    return LanguageModel(*arrays)
 
 
 def _unpacked() -> list[NDArray[Any]]:
-    model = LanguageIdentifier.from_model_file(MODEL_FILE)
-    model.set_languages([label for label in model.labels if label not in _VARIETIES])
-    parts = model.nb_ptc, model.nb_pc, model.nb_classes, model.tk_nextmove, model.tk_row
-    return [*map(np.ascontiguousarray, parts), np.array(model.tk_output, np.int32)]
+    found = LanguageIdentifier.from_model_file(MODEL_FILE)
+    found.set_languages([label for label in found.labels if label not in _VARIETIES])
+    return [
+        np.ascontiguousarray(np.rint(found.nb_ptc / -STEP).clip(0, 255), np.uint8),
+        np.asarray(found.nb_pc, np.float32),
+        np.array(found.nb_classes),
+        np.asarray(found.tk_nextmove, np.uint32),
+        np.array(found.tk_row, np.intp) << 8,
+        np.array(found.tk_output, np.int32),
+    ]
 
 
 def _save(paths: list[Path], arrays: list[NDArray[Any]]) -> None:

@@ -21,6 +21,8 @@ _OTHER_LETTER = re.compile(f"[{_NOT_LATIN}]")
 _LATIN_STRETCH = re.compile(f"(?<![^{_NOT_LATIN}])[^{_NOT_LATIN}]{{{SHORTEST_LATIN},}}")
 _ASCII_WORD = re.compile(r"[!-~]+ ?")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
+_AKAN_WORD = re.compile(r"\b(?:sɛ|wɔ|no|yɛ|dɛ)\b")
+_NOT_AKAN = re.compile(r"[^\W\da-zA-ZɛɔƐƆ_]|gb|kp")
 _HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff]+")
 _KANA = re.compile("[\u3041-\u30fa]+")
 _HANGUL = re.compile("[\uac00-\ud7a3]+")
@@ -48,55 +50,73 @@ _PERSIAN_SIGNS = (*"پچژگ", " است", " که ", " را ", " از ", " در "
 _ARABIC_SIGNS = ("ة", " ال", "أ", "إ", " في ", " على ")
 
 
+# A passage's weight, what it has in one script, and its language if that is plain to see.
+_Part = tuple[int, str, str | None]
+_ASK = "ask the model"
+
+
 class Vote(NamedTuple):
-    """`weight` is how much a passage says, in letters."""
+    """`weight` is how much a passage says, in letters. `modelled` is what the model read of it."""
 
     weight: int
     chances: dict[str | None, float]
+    modelled: str = ""
 
 
-def votes(passage: str) -> Iterator[Vote]:
-    """One for what is in the Latin script, and one for what is not."""
+def votes(passages: list[str]) -> list[Vote]:
+    """For each passage, one for what is in the Latin script, and one for what is not."""
+    parts = [part for passage in passages for part in _parts(passage)]
+    if not (doubtful := [text for _, text, code in parts if code == _ASK]):
+        return [Vote(weight, {code: 1.0}) for weight, _, code in parts]
+    from tamis.text.language_model import chances
+
+    modelled = iter(chances(doubtful))
+    return [
+        Vote(weight, next(modelled), text) if code == _ASK else Vote(weight, {code: 1.0})
+        for weight, text, code in parts
+    ]
+
+
+def _parts(passage: str) -> Iterator[_Part]:
     if passage.isascii() or not _OTHER_LETTER.search(passage):
         latin, other = passage, ""
     else:
         latin, other = " ".join(_LATIN_STRETCH.findall(passage)), _ASCII_WORD.sub("", passage)
     if _LETTERS.search(latin):
-        yield Vote(len(latin), _latin(latin))
+        yield len(latin), latin, _latin(latin)
     if other:
         yield _other(other)
 
 
-def _latin(text: str) -> dict[str | None, float]:
+def _is_english(text: str) -> bool:
+    """Most of the web is English, and its function words show that with no model."""
     words = text.lower().split()
-    # Most of the web is English, and its function words show that ten times as fast.
     is_common = sum(map(_PLAINLY_ENGLISH.__contains__, words)) * 10 > len(words)
-    if is_common and not _ENGLISH_ALONE.isdisjoint(words):
-        return {"en": 1.0}
-    # The model lacks Akan, which shares these vowels with a few neighbours.
-    if "ɛ" in text and "ɔ" in text and detect_language(text).language == "aka":
-        return {"ak": 1.0}
-    return _modelled(text)
+    return is_common and not _ENGLISH_ALONE.isdisjoint(words)
 
 
-def _other(text: str) -> Vote:
+def _latin(text: str) -> str:
+    if _is_english(text):
+        return "en"
+    # The model lacks Akan, which shares these vowels with many neighbours.
+    if "ɛ" in text and "ɔ" in text and _AKAN_WORD.search(text) and not _NOT_AKAN.search(text):
+        return "ak" if detect_language(text).language == "aka" else _ASK
+    return _ASK
+
+
+def _other(text: str) -> _Part:
     if 2 * _count(_ARABIC, text) > len(text) - text.count(" "):
-        return Vote(len(text), {ARABIC_SCRIPT: 1.0})
+        return len(text), text, ARABIC_SCRIPT
     han, kana, hangul = (_count(script, text) for script in (_HAN, _KANA, _HANGUL))
     if (weight := HAN_WEIGHT * han + SYLLABLE_WEIGHT * (kana + hangul)) > len(text) / 2:
-        code = "ko" if hangul > max(han / 2, kana) else "ja" if kana > han / 10 else "zh"
-        return Vote(weight, {code: 1.0})
+        return (
+            weight,
+            text,
+            "ko" if hangul > max(han / 2, kana) else "ja" if kana > han / 10 else "zh",
+        )
     if 3 * _count(_HEBREW, text) > len(text):  # The model lacks Yiddish.
-        return Vote(len(text), {"yi" if detect_language(text).language == "yid" else "he": 1.0})
-    if not _MODELLED_SCRIPTS.search(text):
-        return Vote(len(text), {None: 1.0})
-    return Vote(len(text), _modelled(text[:MODELLED_CHARACTERS]))
-
-
-def _modelled(text: str) -> dict[str | None, float]:
-    from tamis.text.language_model import chances
-
-    return chances(text)
+        return len(text), text, "yi" if detect_language(text).language == "yid" else "he"
+    return len(text), text[:MODELLED_CHARACTERS], _ASK if _MODELLED_SCRIPTS.search(text) else None
 
 
 def _count(script: re.Pattern[str], text: str) -> int:
