@@ -103,7 +103,7 @@ def _chances(texts: Sequence[str]) -> NDArray[np.float32]:
         if start < end:
             scores[number] = weights[start:end] @ costs[start:end].astype(np.float32) + found.priors
     scores /= np.sqrt(np.maximum(sizes - 1, 1), dtype=np.float32)[:, None]
-    scores = np.exp(scores - scores.max(1, keepdims=True))
+    np.exp(scores - scores.max(1, keepdims=True), out=scores)
     scores /= scores.sum(1, keepdims=True)
     for first, second in _same_labels():
         scores[:, first] += scores[:, second]
