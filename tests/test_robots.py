@@ -29,7 +29,10 @@ from tamis.net.urls import normalize
         ("User-agent: *\nDisallow: /%E3%D5", "/%DA%C7%E3", "/%e3%d5%d1"),
         ("User-agent: tamis\nContent-Signal: a=b\n\nOdd\nUser-agent: x\nDisallow: /a", "/b", "/a"),
         ("User-agent: tamis\nCrawl-delay: 1\nUser-agent: x\nDisallow: /a", "/b", "/a"),
-        ("User-agent: *\nCrawl-delay: 1\n\nUser-agent: x\nDisallow: /", "/a", ""),
+        ("User-agent: *\nCrawl-delay: 1\n\nUser-agent: x\nDisallow: /a", "/b", "/a"),
+        ("User-agent: x\nCrawl-delay: 1\n\n# Us\nUser-agent: *\nDisallow: /a", "/b", "/a"),
+        ("User-agent: *\n\nCrawl-delay: 1\n\nDisallow: /a\n\nDisallow: /b", "/c", "/a /b"),
+        ("User-agent: *\n# No \u2028User-agent: x\x0cDisallow: /b\nDisallow: /a", "/b", "/a"),
         ("User-agent: tamis\nDisallow:\nUser-agent: *\nDisallow: /", "/a", ""),
         ("User-agent: *\nAllow: /*é\nDisallow: /private/", "/é", "/private/é"),
         ("User-agent: *\nAllow: /*?\nDisallow: /abc", "/x?y", "/abc?y"),
@@ -101,9 +104,21 @@ def test_a_content_signal_counts_when_it_is_for_us(text, opt_out):
     assert Robots(text).opt_out == opt_out
 
 
-def test_a_delay_is_for_the_agents_named_before_it():
-    assert Robots("User-agent: x\nCrawl-delay: 9\nUser-agent: *\nDisallow: /a").delay == 0
-    assert Robots("User-agent: *\nCrawl-delay: 9\nUser-agent: x\nDisallow: /a").delay == 9
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize(
+    ("lines", "delay"),
+    [
+        ("User-agent: x,Crawl-delay: 9,User-agent: *,Disallow: /a", 0),
+        ("User-agent: *,Crawl-delay: 9,User-agent: x,Disallow: /a", 9),
+        ("User-agent: *,Crawl-delay: 1,User-agent: x,Crawl-delay: 9,Disallow: /a", 1),
+        ("User-agent: *,Crawl-delay: 1,User-agent: x,Disallow: /a,Crawl-delay: 9", 1),
+        ("User-agent: *,User-agent: x,Disallow: /a,Crawl-delay: 9", 9),
+        ("User-agent: *,Disallow: /a,User-agent: x,Crawl-delay: 9", 0),
+        ("User-agent: tamis,Crawl-delay: 1,User-agent: *,Crawl-delay: 9", 1),
+    ],
+)
+def test_a_delay_is_for_the_agents_named_since_the_last(lines, gap, delay):
+    assert Robots(lines.replace(",", gap)).delay == delay
 
 
 def test_a_zipped_robots_txt_may_be_cut_by_our_limit_but_not_by_the_server():

@@ -70,19 +70,22 @@ class Robots:
     def _groups(self, text: str) -> list[_Group]:
         """The lines before any User-agent, then each group. Only a rule ends a list of agents.
 
-        So does a Crawl-delay before a blank line, which its author meant as a group of its own.
+        A Crawl-delay is no rule (RFC 9309, 2.2.4), so one group may hold several. Each is for the
+        agents that have been named since the one before.
         """
-        groups, is_closed, has_delay = [group := _Group()], True, False
-        for line in text.splitlines():
-            is_closed |= has_delay and not line.strip()
+        groups, is_closed, has_delay, named = [group := _Group()], True, False, set[str]()
+        for line in re.split(r"[\r\n]+", text):
             if not (record := _RECORD.match(line := " ".join(line.partition("#")[0].split()))):
                 continue
             kind, value = record.lastgroup, line[record.end() :]
             if kind == "agent":
                 if is_closed:
                     groups.append(group := _Group())
+                if is_closed or has_delay:
+                    named.clear()
                 is_closed = has_delay = False
-                group.agents |= {TOKEN, "*"} & set(_PRODUCT.findall(value.lower())[:1])
+                named |= {TOKEN, "*"} & set(_PRODUCT.findall(value.lower())[:1])
+                group.agents |= named
             elif kind == "sitemap":
                 self.sitemaps += [value] * bool(value)
             elif kind == "signal":
@@ -91,7 +94,7 @@ class Robots:
                 has_delay = True
                 with suppress(ValueError):
                     if 0 <= (delay := float(value)) < math.inf:
-                        self._delays |= dict.fromkeys(group.agents, delay)
+                        self._delays |= dict.fromkeys(named, delay)
             else:
                 is_closed = True
                 group.rules += [(value, kind == "allow")] * bool(value)
