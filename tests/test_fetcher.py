@@ -197,8 +197,8 @@ def test_no_site_fails_for_want_of_open_files(serve, taken):
 
 def test_waiting_for_a_connection_or_for_memory_is_no_timeout(serve, monkeypatch):
     monkeypatch.setattr(open_files, "most_transfers", lambda: 4)
-    monkeypatch.setattr(body_budget, "SHARED_BYTES", 2**20)
-    monkeypatch.setattr(body_budget, "RESERVED_BYTES", 2**20)
+    monkeypatch.setattr(body_budget, "SHARED_BYTES", 2 * 2**20)
+    monkeypatch.setattr(body_budget, "RESERVED_BYTES", 2 * 2**20)
     body, responses = os.urandom(2 * 2**20), []
     web = serve({"/small": "Hello", "*": Reply(body)})
     with closing(Fetcher("Tamis", 2)) as fetcher:
@@ -206,7 +206,7 @@ def test_waiting_for_a_connection_or_for_memory_is_no_timeout(serve, monkeypatch
             fetcher.start(Request(web.url + path, trusted=True), responses.append)
         until = time.monotonic() + 2.2
         while time.monotonic() < until:
-            fetcher.poll(0.1, backlog=2**20)
+            fetcher.poll(0.1, backlog=2**21)
         assert [response.body for response in responses] == [b"Hello"] and len(web.log) == 5
         while len(fetcher):
             fetcher.poll(1)

@@ -12,7 +12,7 @@ from tamis.compression import compress, texts_of
 from tamis.content.furniture import Furniture, furniture_of, moves, revised
 from tamis.content.page import bags_of
 from tamis.store.bodies import save_furniture, save_texts
-from tamis.store.database import Database
+from tamis.store.database import BYTES_A_READ, Database
 from tamis.store.labels import Labeller
 from tamis.store.reader import furniture_at
 from tamis.text.terms import Bag
@@ -25,6 +25,7 @@ _SAMPLE = """
     GROUP BY digest ORDER BY digest LIMIT ?
 """
 _OUTLINES = "SELECT page, blocks, is_revised FROM outlines WHERE host = ?"
+_SIZE = "SELECT length(texts) FROM pages JOIN contents USING (version) WHERE id = ?"
 _PAGE = """
     SELECT v.title, p.lang, c.texts FROM pages p JOIN versions v ON v.id = p.version
     JOIN contents c ON c.version = v.id WHERE p.id = ?
@@ -33,12 +34,16 @@ _PAGE = """
 
 def apply_furniture(db: Database, labeller: Labeller | None) -> None:
     """Revise each host that has new pages. The labels of the texts that change then expire."""
+
+    def size_of(row: Row) -> int:
+        return int(db.one(_SIZE, row["page"]) or 0)
+
     for (host,) in db.execute("SELECT DISTINCT host FROM outlines WHERE NOT is_revised").fetchall():
         old = furniture_at(db, host)
         new = furniture_of(blocks for (blocks,) in db.execute(_SAMPLE, (host, SAMPLED_PAGES)))
         if old or new:
             rows = db.execute(_OUTLINES + " AND NOT is_revised" * (old == new), (host,))
-            for batch in batches(_affected(rows, old, new), lambda _: 0, PAGES_A_BATCH, 1):
+            for batch in batches(_affected(rows, old, new), size_of, PAGES_A_BATCH, BYTES_A_READ):
                 _revise(db, labeller, batch, old, new)
         save_furniture(db, host, new.pack())
 

@@ -14,6 +14,7 @@ LARGEST_DOCUMENT = 20 * 2**20
 LARGEST_SITEMAP = 50 * 2**20
 GZIP_MAGIC = b"\x1f\x8b"
 CHECKED_FRAMES = 256
+MOST_MEMBERS = 20_000
 
 _PLAIN = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s{0,99}(?:<!doctype|<html|<\?xml|%PDF-)")
 
@@ -30,11 +31,11 @@ class UnreadableError(Exception):
 def _gunzip(body: bytes, room: int) -> tuple[bytes, bool]:
     if not body.startswith(GZIP_MAGIC):  # Some servers claim gzip and send plain text.
         return body, True
-    members = []
-    while body.startswith(GZIP_MAGIC) and room > 0:
+    members: list[bytes] = []
+    while body.startswith(GZIP_MAGIC) and room > 0 and len(members) < MOST_MEMBERS:
         inflater = isal_zlib.decompressobj(31)
         members.append(inflater.decompress(body, room))
-        body, room = inflater.unused_data, room - max(len(members[-1]), 1024)
+        body, room = inflater.unused_data, room - len(members[-1])
     return b"".join(members), inflater.eof and not body.startswith(GZIP_MAGIC)
 
 

@@ -46,7 +46,7 @@ class Fetcher:
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._on_socket)
         self._allow(open_files.most_transfers())
-        self._budget = BodyBudget()
+        self.budget = BodyBudget()
         self._queued: deque[tuple[Request, Done]] = deque()
         self._idle: list[Transfer] = []
         self._busy: dict[pycurl.Curl, Transfer] = {}
@@ -98,7 +98,7 @@ class Fetcher:
 
         `backlog` is the bytes of earlier responses that the caller holds. Large bodies wait on it.
         """
-        self._budget.backlog = backlog
+        self.budget.backlog, self.budget.wants_loan = backlog, False
         self._begin_queued()
         ended = self._resume() + self._expire()
         if self._deadlines or self._queued:
@@ -144,7 +144,7 @@ class Fetcher:
         while self._queued and len(self._busy) < self._most_busy:
             request, done = self._queued.popleft()
             if not self._idle:
-                self._idle.append(Transfer(self._options, self._budget, self._on_pause))
+                self._idle.append(Transfer(self._options, self.budget, self._on_pause))
             curl = (transfer := self._idle.pop()).curl
             self._started += 1
             if request.cookies != transfer.cookies:
@@ -197,7 +197,7 @@ class Fetcher:
         self._paused_at.pop(transfer, None)
         self._deadlines.pop(transfer, None)
         response = transfer.end(code, message)
-        self._budget.backlog += len(response.body)
+        self.budget.backlog += len(response.body)
         if code and not response.status and (transfer.lacked_files or open_files.has_run_out()):
             response.failure, response.detail = Outcome.CUT_SHORT, _NO_FILES
             again = self._wait_for_files()

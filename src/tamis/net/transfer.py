@@ -1,5 +1,6 @@
 """One request on one libcurl handle, with the limits and the address guard applied."""
 
+import io
 import re
 import socket
 import time
@@ -54,7 +55,7 @@ class Transfer:
         self._budget, self._on_pause, self._proxy = budget, on_pause, ""
         self.cookies: tuple[str, ...] = ()  # Those that its present jar began with.
         self._lines: list[bytes] = []
-        self._pieces: list[bytes] = []
+        self._body = io.BytesIO()  # Unlike a list of pieces, it gives its bytes with no copy.
         self._size = self._limit = self._most = 0
         callbacks: dict[int, Any] = {
             pycurl.HEADERFUNCTION: self._lines.append,
@@ -92,7 +93,7 @@ class Transfer:
         elif not code and not response.status:
             self._read_headers(b"")
         if not response.failure or self._wants_start:
-            response.body = b"".join(self._pieces)
+            response.body = self._body.getvalue()
         if not response.failure and is_partial(response):
             response.failure, response.detail = Outcome.CUT_SHORT, "only a part came (HTTP 206)"
         if "refresh" in response.headers:
@@ -103,7 +104,7 @@ class Transfer:
         answering = response.seconds - self.curl.getinfo(pycurl.PRETRANSFER_TIME)
         response.sent_at = time.monotonic() - answering
         self._lines.clear()
-        self._pieces.clear()
+        self._body = io.BytesIO()
         self._budget.release(self)
         self.response = Response()  # An idle handle must not keep the body alive.
         return response
@@ -156,7 +157,7 @@ class Transfer:
             self._wanted = size
             self._on_pause(self)
             return pycurl.WRITEFUNC_PAUSE
-        self._pieces.append(piece)
+        self._body.write(piece)
         self._size = size
         if size <= self._limit:
             return None

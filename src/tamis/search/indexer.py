@@ -85,7 +85,8 @@ def _replay(db: Database, home: Path, state: State) -> None:
         return
     index = tantivy.Index(schema(), str(path)) if is_fresh else tantivy.Index.open(str(path))
     writer = index.writer(HEAP_BYTES, 1)
-    for count, rows in enumerate(db.chunks(_CHANGES, end, state.seq, size=PAGES_A_READ), 1):
+    reads = db.chunks(_CHANGES, end, state.seq, size=PAGES_A_READ, blob="texts")
+    for count, rows in enumerate(reads, 1):
         for row in () if is_fresh else rows:
             writer.delete_documents_by_term("id", row["id"])
         for document in _documents([row for row in rows if row["kept"]], state):

@@ -12,10 +12,12 @@ from typing import Any
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from tamis.batches import batches
 from tamis.cache import writable_cache
 from tamis.content import READER
 from tamis.errors import TamisError
 
+BYTES_A_READ = 2 * 2**20
 FILE = "collection.sqlite"
 APPLICATION_ID = 0x54414D53
 _SCRIPTS = Path(__file__).parent
@@ -58,20 +60,30 @@ class Database(sqlite3.Connection):
         stored = value if isinstance(value, bytes) else as_json(value)
         self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, stored))
 
-    def chunks(self, sql: str, *parameters: Any, size: int = 500) -> Iterator[list[sqlite3.Row]]:
+    def chunks(
+        self, sql: str, *parameters: Any, size: int = 500, blob: str = ""
+    ) -> Iterator[list[sqlite3.Row]]:
         """Run a query in short reads, so that a slow reader never holds up the writer's log.
 
-        Its first column must rise, and its last `?` is the value to go on after.
+        Its first column must rise, and its last `?` is the value to go on after. A read ends early
+        if the column that is named as `blob` is large.
         """
         last = -1
-        while rows := self.execute(
-            f"{sql} ORDER BY 1 LIMIT {size}", (*parameters, last)
-        ).fetchall():
+        while True:
+            with closing(
+                self.execute(f"{sql} ORDER BY 1 LIMIT {size}", (*parameters, last))
+            ) as read:
+                some = batches(read, lambda row: len(row[blob] or b""), size, BYTES_A_READ)
+                rows = next(some, []) if blob else read.fetchall()
+            if not rows:
+                return
             last = rows[-1][0]
             yield rows
 
-    def rows(self, sql: str, *parameters: Any, size: int = 500) -> Iterator[sqlite3.Row]:
-        for chunk in self.chunks(sql, *parameters, size=size):
+    def rows(
+        self, sql: str, *parameters: Any, size: int = 500, blob: str = ""
+    ) -> Iterator[sqlite3.Row]:
+        for chunk in self.chunks(sql, *parameters, size=size, blob=blob):
             yield from chunk
 
 

@@ -135,7 +135,7 @@ def page_rows(
     where, parameters = filters.checked(db).where()
     sql, first = (_NOW, []) if as_of is None else (_AS_OF, [as_of])
     where += "" if everything else " AND +p.kept"
-    return db.rows(f"{sql} AND {where} AND p.id > ?", *first, *parameters, size=50)
+    return db.rows(f"{sql} AND {where} AND p.id > ?", *first, *parameters, size=50, blob="texts")
 
 
 def changed_rows(db: Database, filters: Filters, everything: bool, since: float) -> Iterator[Row]:
@@ -150,7 +150,7 @@ def changed_rows(db: Database, filters: Filters, everything: bool, since: float)
         WHERE iif(is_chosen, max(v.since, coalesce(r.at, 0)), r.moved_at) >= ?
             AND p.site = coalesce(?, p.site) AND p.id > ?
     """
-    return db.rows(sql, *parameters, since, filters.site, size=50)
+    return db.rows(sql, *parameters, since, filters.site, size=50, blob="texts")
 
 
 def gone_page(row: Row) -> StoredPage:

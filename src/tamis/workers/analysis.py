@@ -25,6 +25,7 @@ class Analysis:
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
+        self.limit = LARGEST_SITEMAP  # Of a decoded body. A seed may be a sitemap too.
         self._pages: list[Page] = []
         self._documents: list[Document] = []
 
@@ -35,10 +36,10 @@ class Analysis:
         response = result.response
         try:
             coding = response.headers.get("content-encoding", "")
-            body = decode(response.body, coding, LARGEST_SITEMAP)  # A seed may be a sitemap too.
+            body = decode(response.body, coding, self.limit)
             is_packed = len(body) > len(response.body)
             if body.startswith(GZIP_MAGIC):
-                body, is_listing = decode(body, "gzip", LARGEST_SITEMAP), True
+                body, is_listing = decode(body, "gzip", self.limit), True
             if is_listing or sitemaps.is_listing(body):
                 result.outcome, result.listing = Outcome.LISTING, _listing(body, url)
             elif len(body) > LARGEST_DOCUMENT:

@@ -3,7 +3,7 @@
 import itertools
 import selectors
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from typing import Any
 
 from tamis.errors import TamisError
 from tamis.workers.link import Launcher, WorkerLink
+from tamis.workers.memory import MachineMemory, Turn
 from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
 from tamis.workers.placement import (
     Assignment,
@@ -35,6 +36,7 @@ class _PooledWorker:
     stats: WorkerStats = field(default_factory=WorkerStats)
     tasks: dict[int, tuple[Task, Assignment]] = field(default_factory=dict)
     unsent: list[Task] = field(default_factory=list)
+    memory: MachineMemory | None = None
 
 
 class WorkerPool:
@@ -50,6 +52,7 @@ class WorkerPool:
         self._isolated: _PooledWorker | None = None
         self._unstarted: list[tuple[Task, Assignment, bool]] = []
         self._candidates: list[WorkerStats] = []
+        self._machines = defaultdict[str, MachineMemory](MachineMemory)
         self._failed_starts = self._most_running = 0
         self._checked_at = self._last_death_at = 0.0
         self.workers: list[WorkerStats] = []
@@ -151,12 +154,20 @@ class WorkerPool:
         self.workers.append(worker.stats)
         return worker
 
-    def _receive(self, worker: _PooledWorker, message: Machine | list[Result]) -> list[Result]:
+    def _receive(
+        self, worker: _PooledWorker, message: Machine | Turn | list[Result]
+    ) -> list[Result]:
         worker.heard_at, stats = time.monotonic(), worker.stats
         if isinstance(message, Machine):
             stats.machine, self._failed_starts = message, 0
             if worker is not self._isolated and stats not in self._candidates:
                 self._candidates.append(stats)
+            worker.memory = self._machines[message.name.rpartition(":")[0]]
+            worker.memory.join(worker.channel)
+            return []
+        assert worker.memory
+        if isinstance(message, Turn):
+            worker.memory.hear(worker.channel, message)
             return []
         for result in message:
             task, assignment = worker.tasks.pop(result.id)
@@ -207,3 +218,5 @@ class WorkerPool:
             self._selector.unregister(worker.link.socket)
         worker.link.socket.close()
         worker.link.kill()
+        if worker.memory:
+            worker.memory.leave(worker.channel)

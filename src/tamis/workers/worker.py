@@ -21,6 +21,7 @@ from tamis.net.robots import robots_text
 from tamis.net.urls import host_of
 from tamis.outcomes import Outcome
 from tamis.workers.analysis import Analysis
+from tamis.workers.memory import LARGE_PAGE, Share, Turn, WorkerMemory
 from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Worker:
         self._setup, self._fetcher = Setup(), Fetcher("", 1)
         self._browser: Browser | None = None
         self._ready: deque[tuple[Task, Response]] = deque()
+        self._memory = WorkerMemory(channel)
         self._lookups, self._lookup_slots = 0, threading.Semaphore(LOOKUPS_AT_ONCE)
         self._last_sent = time.monotonic()
         channel.send(_this_machine())
@@ -56,14 +58,17 @@ class Worker:
         writable = selectors.EVENT_WRITE * self._channel.is_backed_up
         self._fetcher.watch(self._channel.socket, selectors.EVENT_READ | writable)
         backlog = self._channel.unsent + sum(len(response.body) for _, response in self._ready)
-        wait = 0 if self._ready else 0.005 if self._lookups else HEARTBEAT_SECONDS
-        self._fetcher.poll(wait, backlog)
+        has_work = self._ready or self._memory.is_due
+        wait = 0 if has_work else 0.005 if self._lookups else HEARTBEAT_SECONDS
+        self._fetcher.poll(wait, backlog + self._memory.held_bytes)
         self._channel.flush()
+        self._memory.settle(self._fetcher.budget)
         for message in self._channel.receive():
             self._take(message)
-        results, analysis, began = [], Analysis(self._setup), time.monotonic()
+        analysis, began = Analysis(self._setup), time.monotonic()
+        results = [self._finish(analysis, *each) for each in self._memory.due()]
         while self._ready and time.monotonic() < began + BATCH_SECONDS:
-            results.append(self._finish(analysis, *self._ready.popleft()))
+            results += self._finish_unless_large(analysis, *self._ready.popleft())
         analysis.finish()
         if (now := time.monotonic()) > self._last_sent + HEARTBEAT_SECONDS or results:
             for result in results:
@@ -79,12 +84,17 @@ class Worker:
         if self._browser:
             self._browser.close()
 
-    def _take(self, message: Setup | list[Task]) -> None:
+    def _take(self, message: Setup | Share | Turn | list[Task]) -> None:
         if isinstance(message, Setup):
             self._fetcher.close()
             self._setup, self._fetcher = message, Fetcher(message.user_agent, message.timeout)
-            return
-        for task in message:
+        elif isinstance(message, Share | Turn):
+            self._memory.hear(message, self._fetcher.budget)
+        else:
+            self._begin(message)
+
+    def _begin(self, tasks: list[Task]) -> None:
+        for task in tasks:
             if task.kind is Kind.LOOKUP:
                 self._lookups += 1
                 threading.Thread(target=self._look_up, args=(task,), daemon=True).start()
@@ -104,6 +114,19 @@ class Worker:
         except (OSError, UnicodeError) as error:
             response = Response(failure=Outcome.NO_SUCH_HOST, detail=str(error))
         self._arrived(task, response)
+
+    def _finish_unless_large(
+        self, analysis: Analysis, task: Task, response: Response
+    ) -> list[Result]:
+        if task.kind not in (Kind.PAGE, Kind.LISTING) or response.failure:
+            return [self._finish(analysis, task, response)]
+        body, limit, analysis.limit = response.body, analysis.limit, LARGE_PAGE
+        result, analysis.limit = self._finish(analysis, task, response), limit
+        if result.outcome is not Outcome.TOO_LARGE:
+            return [result]
+        response.body = body
+        self._memory.hold(task, response)
+        return []
 
     def _finish(self, analysis: Analysis, task: Task, response: Response) -> Result:
         if task.kind is Kind.ROBOTS and response.failure is Outcome.TOO_LARGE:
