@@ -33,7 +33,7 @@ from tamis.engine.lease import Visit
 from tamis.engine.run import Run
 from tamis.frontier.queue import Frontier
 from tamis.frontier.scheduler import Scheduler
-from tamis.frontier.topic_scorer import TopicScorer
+from tamis.frontier.topical.scorer import TopicScorer
 from tamis.net.urls import normalize
 from tamis.options import CrawlOptions
 from tamis.outcomes import Outcome

@@ -21,7 +21,7 @@ from tamis.errors import TamisError, UsageError
 from tamis.frontier.plugin_scorer import PluginScorer
 from tamis.frontier.scheduler import Scheduler
 from tamis.frontier.scorer import LinkScorer
-from tamis.frontier.topic_scorer import TopicScorer
+from tamis.frontier.topical.scorer import TopicScorer
 from tamis.ingest.curate import curate
 from tamis.inputs.seeds import Seed, parse_seed, read_seeds
 from tamis.net.urls import host_of, site_of

@@ -18,7 +18,8 @@ from tamis.engine.lease import Lease
 from tamis.engine.run import Run
 from tamis.frontier.backlog import SOURCE, source_of
 from tamis.frontier.queue import Frontier
-from tamis.frontier.scorer import FEW_CANDIDATES, LinkScorer, Source
+from tamis.frontier.scorer import FEW_CANDIDATES, LinkScorer
+from tamis.frontier.sources import Batch, Source
 from tamis.net.urls import key_of, site_of
 from tamis.outcomes import Outcome
 from tamis.text.terms import Bag
@@ -47,6 +48,7 @@ class SiteRecord:
     dry: float = 0
     need: float = 1
     votes: float = 0
+    first_page: int | None = None
     forms: DistinctForms = field(default_factory=DistinctForms)
     cites: set[int] = field(default_factory=set)
 
@@ -85,14 +87,13 @@ class FormScorer(LinkScorer):
         self._unsearched: list[int] = []  # Deep sites whose hubs have not been looked for.
         self._cited_late: set[int] = set()  # Deep sites that off-topic pages have cited since.
 
-    def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
+    def weigh(self, frontier: Frontier, batch: Batch, slots: Ints, places: Ints) -> None:
         """A site's bare name says little, so a later anchor of words takes its place."""
-        self._locator.weigh(frontier, source, slots, places)
-        for slot, place in zip(slots.tolist(), places.tolist(), strict=True):
-            url = frontier.urls[slot]
-            is_bare = self._is_entry[slot] and frontier.anchors[slot] in url
-            if is_bare and source.links.anchors[place] not in url:
-                frontier.anchors[slot], frontier.is_new[slot] = source.links.anchors[place], True
+        self._locator.weigh(frontier, batch, slots, places)
+        places = places[self._is_entry[slots[places]]]
+        for slot, anchor in zip(slots[places].tolist(), batch.anchors(places), strict=True):
+            if frontier.anchors[slot] in (url := frontier.urls[slot]) and anchor not in url:
+                frontier.anchors[slot], frontier.is_new[slot] = anchor, True
 
     def sift(self, lease: Lease, source: Source) -> None:
         """Judge the site. An off-topic one's links are left for a reverse search to find."""
@@ -106,13 +107,15 @@ class FormScorer(LinkScorer):
                 chance = self._classifier.judge(Bag.unpack(page.bag), vector, chance)
             chance *= vector.any() or chance >= RELEVANT_UNREAD
         site.pages += 1
+        site.first_page = source.id if site.pages == 1 else site.first_page
         site.is_judged = site.pages > 1 or lease.url.count("/") == 3
         site.relevance = max(site.relevance, chance, 0.6 * lease.is_seed)
         if site.is_off_topic:
             source.followed = np.zeros(len(source.links), bool)
 
-    def trails(self, source: Source, sites: Ints) -> Ints | int:
-        return np.where(sites == source.site, source.trail + 1, 0)
+    def trails(self, batch: Batch) -> Ints:
+        site, trail = batch.spread([(source.site, source.trail) for source in batch.sources]).T
+        return np.where(batch.sites == site, trail + 1, 0)
 
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         self._read_new(frontier, slots[frontier.is_new[slots]])
@@ -156,7 +159,7 @@ class FormScorer(LinkScorer):
         self, frontier: Frontier, lease: Lease, source: Source | None, new_links: int
     ) -> None:
         site = self._record_of(key_of(site_of(lease.url)))
-        if site.pages <= 1:
+        if site.pages <= 1 or (source and source.page and source.id == site.first_page):
             self._locator.learn(frontier, lease, source, new_links)
             grade = self._grade[lease.slot]
             self._entries[grade] = 0.95 * self._entries[grade] + (site.relevance, 1)

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.frontier.anchors import link_text
 from tamis.frontier.structure.records import CueRecords, hashed, shrunk
+from tamis.frontier.topical.anchors import link_text
 from tamis.text.terms import terms
 
 BUCKETS = 2**17
@@ -59,4 +59,4 @@ class Trails:
 
     def credit(self, page: int) -> None:
         """A new form is on this page. Each link of the trail to it shares the credit."""
-        self.records.credit(page, FORMS, 1.0, DISCOUNT)
+        self.records.credit([page], [1.0], FORMS, DISCOUNT)

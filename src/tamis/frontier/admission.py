@@ -1,16 +1,22 @@
 """Taking links into the frontier: each is looked up, admitted or refused, and weighed."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
 from tamis.arrays import Ints
+from tamis.batches import batches
 from tamis.frontier.backlog import Backlog
-from tamis.frontier.policy import LinkPolicy, depths_of
+from tamis.frontier.policy import LinkPolicy
 from tamis.frontier.queue import DONE, FIELDS, UNKNOWN, Frontier
-from tamis.frontier.scorer import LinkScorer, Source
+from tamis.frontier.scorer import LinkScorer
 from tamis.frontier.selector import Selector
+from tamis.frontier.sources import Batch, Source
 from tamis.outcomes import Outcome
+
+BATCHES_A_FRONTIER = 20
 
 
 class Admission:
@@ -26,76 +32,82 @@ class Admission:
         self._frontier, self._scorer, self._selector = frontier, scorer, selector
         self._policy, self._backlog, self._skipped = policy, backlog, skipped
 
-    def offer(self, source: Source, is_news: bool, weigh_again: bool) -> tuple[int, int]:
-        """Gives how many of the source's links are new, and how many are pending.
+    def offer(
+        self, sources: Sequence[Source], is_news: bool, weigh_again: bool
+    ) -> list[tuple[int, int]]:
+        """Gives how many of each source's links are new, and how many are pending.
 
         A source that has been weighed before `is_news` only for links that were since forgotten.
         Without `weigh_again`, a link is weighed only when it is first seen.
         """
-        frontier, links = self._frontier, source.links
-        if frontier.capacity - len(frontier) < len(links):
-            self._selector.make_room(len(links))
-        slots = frontier.find(links.keys.tolist())
-        if source.followed is not None:
-            slots[~source.followed] = DONE
-        (places,), (unknown,) = (slots >= 0).nonzero(), (slots == UNKNOWN).nonzero()
-        if len(places):
-            self._see_again(source, slots[places], places, is_news)
-        new = self._admit(source, unknown) if len(unknown) else unknown
-        if len(new):
-            slots[new] = self._enter(source, new)
-        weighed = (slots >= 0).nonzero()[0] if is_news and weigh_again else new
-        if len(weighed) and self._scorer.width:
-            self._scorer.weigh(frontier, source, slots[weighed], weighed)
-        return len(new), len(places) + len(new)
+        counts: list[tuple[int, int]] = []
+        most = self._frontier.capacity // BATCHES_A_FRONTIER
+        for some in batches(sources, lambda source: len(source.links.keys), len(sources), most):
+            counts += self._offer(Batch(some), is_news, weigh_again)
+        return counts
 
-    def _admit(self, source: Source, places: Ints) -> Ints:
-        frontier, keys = self._frontier, source.links.keys[places].tolist()
-        settled = self._backlog.done(keys)
-        admitted = []
-        if len(settled) < len(keys):
-            places = places[[key not in settled for key in keys]] if settled else places
-            for place, why in zip(
-                places.tolist(), self._policy.refusals(source, places), strict=True
-            ):
-                if not why:
-                    admitted.append(place)
-                    continue
-                self._skipped[why] += 1
-                if why is not Outcome.TOO_DEEP:  # It may yet be found by a shorter way.
-                    settled.add(int(source.links.keys[place]))
+    def _offer(self, batch: Batch, is_news: bool, weigh_again: bool) -> Iterator[tuple[int, int]]:
+        frontier = self._frontier
+        if frontier.capacity - len(frontier) < len(batch.keys):
+            self._selector.make_room(len(batch.keys))
+        slots = frontier.find(batch.keys.tolist())
+        slots[~batch.followed] = DONE
+        is_new = np.zeros(len(slots), bool)
+        for turn, places in enumerate(batch.rounds((slots == UNKNOWN).nonzero()[0])):
+            if turn:  # An earlier source has the same links.
+                slots[places] = frontier.find(batch.keys[places].tolist())
+            if len(unknown := places[slots[places] == UNKNOWN]):
+                new, urls = self._admit(batch, unknown)
+                slots[new], is_new[new] = self._enter(batch, new, urls), True
+        is_pending = slots >= 0
+        if len(again := (is_pending & ~is_new).nonzero()[0]):
+            self._see_again(batch, slots[again], again, is_news)
+        weighed = (is_pending if is_news and weigh_again else is_new).nonzero()[0]
+        if len(weighed) and self._scorer.width:
+            self._scorer.weigh(frontier, batch, slots, weighed)
+        return zip(batch.counts(is_new), batch.counts(is_pending), strict=True)
+
+    def _admit(self, batch: Batch, places: Ints) -> tuple[Ints, list[str]]:
+        """Those of the links that need a request and may have one, and their addresses."""
+        frontier, keys = self._frontier, batch.keys[places].tolist()
+        if settled := self._backlog.done(keys):
+            places = places[[key not in settled for key in keys]]
+        urls = batch.urls(places)
+        if any(refusals := self._policy.refusals(batch, places, urls)):
+            self._skipped.update(filter(None, refusals))
+            # One that is too deep may yet be found by a shorter way.
+            is_final = [why not in (None, Outcome.TOO_DEEP) for why in refusals]
+            settled.update(batch.keys[places[is_final]].tolist())
+            is_allowed = [not why for why in refusals]
+            places, urls = places[is_allowed], list(compress(urls, is_allowed))
         frontier.mark_done(settled)
         room = frontier.capacity - len(frontier)
-        frontier.has_spilled |= len(admitted) > room
-        return np.array(admitted[:room], np.intp)
+        frontier.has_spilled |= len(places) > room
+        return places[:room], urls[:room]
 
-    def _enter(self, source: Source, places: Ints) -> Ints:
-        links, rows = source.links, np.zeros(len(places), FIELDS)
-        rows["key"], rows["site"] = links.keys[places], links.sites[places]
-        rows["role"], rows["parent"], rows["parent_site"] = (
-            links.roles[places],
-            source.id or 0,
-            source.site,
+    def _enter(self, batch: Batch, places: Ints, urls: list[str]) -> Ints:
+        rows = np.zeros(len(places), FIELDS)
+        rows["key"], rows["site"] = batch.keys[places], batch.sites[places]
+        rows["role"], rows["depth"] = batch.roles[places], batch.depths[places]
+        rows["trail"] = self._scorer.trails(batch)[places]
+        inherited = [(s.id or 0, s.site, s.seed, s.is_barren, s.is_retry) for s in batch.sources]
+        columns = np.array(inherited)[batch.owner[places]].T
+        rows["parent"], rows["parent_site"], rows["seed"], rows["doubtful"], rows["failed"] = (
+            columns
         )
-        rows["depth"] = depths_of(source, places)
-        rows["trail"] = self._scorer.trails(source, rows["site"])
-        rows["seed"], rows["doubtful"], rows["failed"] = (
-            source.seed,
-            source.is_barren,
-            source.is_retry,
-        )
-        chosen = places.tolist()
-        urls, anchors = links.urls, links.anchors
-        return self._frontier.add(rows, [urls[n] for n in chosen], [anchors[n] for n in chosen])
+        return self._frontier.add(rows, urls, batch.anchors(places))
 
-    def _see_again(self, source: Source, slots: Ints, places: Ints, is_news: bool) -> None:
+    def _see_again(self, batch: Batch, slots: Ints, places: Ints, is_news: bool) -> None:
         """A page that has been brought nearer is no news, but its links come nearer with it."""
-        frontier, depths = self._frontier, self._frontier.links["depth"]
-        depths[slots] = np.minimum(depths[slots], depths_of(source, places))
+        frontier, links = self._frontier, self._frontier.links
+        depths = batch.depths[places]
+        if (is_nearer := depths < links["depth"][slots]).any():
+            np.minimum.at(links["depth"], slots[is_nearer], depths[is_nearer])
         frontier.is_stale[slots] = True
-        if source.seed:
-            frontier.links["seed"][slots] = source.seed
-        elif source.is_retry:
-            frontier.links["failed"][slots] |= frontier.links["seed"][slots] == 0
-        elif is_news and not source.is_barren:
-            frontier.links["doubtful"][slots] = False
+        kinds = np.array([(s.seed, s.is_retry, s.is_barren) for s in batch.sources], np.uint8)
+        seed, is_retry, is_barren = kinds[batch.owner[places]].T
+        links["seed"][slots[seed > 0]] = seed[seed > 0]
+        retried = slots[is_retry > 0]
+        links["failed"][retried] |= links["seed"][retried] == 0
+        if is_news:
+            links["doubtful"][slots[seed + is_retry + is_barren == 0]] = False

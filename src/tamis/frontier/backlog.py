@@ -10,7 +10,7 @@ import orjson
 
 from tamis.content.links import Links, Role
 from tamis.frontier.policy import followable
-from tamis.frontier.scorer import Source
+from tamis.frontier.sources import Source
 from tamis.net.robots import CACHE_SECONDS
 from tamis.net.urls import key_of
 from tamis.outcomes import Outcome

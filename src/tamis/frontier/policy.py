@@ -7,7 +7,7 @@ from tamis.content.links import Links, Role
 from tamis.engine.scope import Scope
 from tamis.engine.sites import Sites
 from tamis.frontier.remainder import FORBIDDEN, SavedRobots
-from tamis.frontier.scorer import Source
+from tamis.frontier.sources import Batch, Source
 from tamis.frontier.traps import Traps
 from tamis.net.urls import site_of
 from tamis.outcomes import Outcome
@@ -17,14 +17,6 @@ from tamis.store.seeds import seed_urls
 from tamis.text.language_codes import primary_code
 
 FOREIGN_PAGES = 2
-
-_STEPS = np.where(np.isin(np.arange(256), [Role.PART, Role.LISTING, Role.CANONICAL]), 0, 1)
-
-
-def depths_of(source: Source, places: Ints) -> Ints:
-    """A page's frames, listings and canonical address lie at its own depth."""
-    depths: Ints = source.depth + _STEPS[source.links.roles[places]]
-    return depths
 
 
 def followable(links: Links, focus: Focus, in_language: bool) -> Mask | None:
@@ -46,20 +38,18 @@ class LinkPolicy:
         self.traps = Traps(db)
         self._robots = SavedRobots(db)
 
-    def refusals(self, source: Source, places: Ints) -> list[Outcome | None]:
-        """Why the scope rules out each of these links, if it does."""
-        urls, refuse, ban = source.links.urls, self.scope.refusal, self.scope.ban
-        if source.seed:
-            return [ban(urls[n]) for n in places.tolist()]
-        is_listing = source.links.roles[places] == Role.LISTING
-        columns = (places.tolist(), depths_of(source, places).tolist(), is_listing.tolist())
-        found = [
-            refuse(urls[n], depth, listing) for n, depth, listing in zip(*columns, strict=True)
-        ]
-        if not self.scope.has_bans:
-            return found
-        anchors = source.links.anchors
-        return [why or ban(urls[n], anchors[n]) for n, why in zip(columns[0], found, strict=True)]
+    def refusals(self, batch: Batch, places: Ints, urls: list[str]) -> list[Outcome | None]:
+        """Why the scope rules out each of these links, if it does. Only a ban rules out a seed."""
+        is_listing = batch.roles[places] == int(Role.LISTING)
+        found = list(
+            map(self.scope.refusal, urls, batch.depths[places].tolist(), is_listing.tolist())
+        )
+        if self.scope.has_bans:
+            bans = map(self.scope.ban, urls, batch.anchors(places))
+            found = [why or ban for why, ban in zip(found, bans, strict=True)]
+        for n in batch.spread([source.seed for source in batch.sources])[places].nonzero()[0]:
+            found[n] = self.scope.ban(urls[n])
+        return found
 
     def objection(self, url: str, role: int, is_doubtful: bool) -> Outcome | None:
         """Why its site's record rules out a link that is no seed, if it does."""
@@ -73,7 +63,8 @@ class LinkPolicy:
 
     def verdicts(self, source: Source, places: Ints) -> list[Outcome | None]:
         """Both rulings at once, and that of a robots.txt that has been read, for reports."""
-        verdicts = self.refusals(source, places)
+        batch = Batch([source])
+        verdicts = self.refusals(batch, places, batch.urls(places))
         for number, place in enumerate(places.tolist()):
             url, role = source.links.urls[place], source.links.roles[place]
             if not (verdicts[number] or source.seed):

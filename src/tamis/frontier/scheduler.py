@@ -16,10 +16,11 @@ from tamis.frontier.backlog import Backlog
 from tamis.frontier.policy import LinkPolicy, followable
 from tamis.frontier.queue import LEASED, UNKNOWN, WAITING, Frontier
 from tamis.frontier.remainder import Remainder
-from tamis.frontier.scorer import LinkScorer, Source
+from tamis.frontier.scorer import LinkScorer
 from tamis.frontier.seeds import Seeds
 from tamis.frontier.selector import Selector
 from tamis.frontier.session_ids import SessionIds
+from tamis.frontier.sources import Source
 from tamis.frontier.structure.waste import Waste, was_useful
 from tamis.net.urls import key_of, normalize, site_of
 from tamis.outcomes import DEFERRED, Outcome
@@ -92,8 +93,8 @@ class Scheduler:
         return True
 
     def settle(self, visits: list[Visit]) -> None:
-        for visit, source in self.record(visits):
-            self.follow(visit, source)
+        self.follow(list(self.record(visits)))
+        self.replenish()
 
     def record(self, visits: list[Visit]) -> Iterator[tuple[Visit, Source | None]]:
         """Write the visits, and give each with the links that it found. Each must be `follow`ed."""
@@ -102,32 +103,34 @@ class Scheduler:
             if lease.slot >= 0 and (depth := depths[lease.slot]) < lease.origin.depth:
                 lease.origin = lease.origin._replace(depth=int(depth))
         for recorded in self._recorder.record(paid):
-            yield recorded.visit, self._source_of(recorded)
+            visit, source = recorded.visit, self._source_of(recorded)
+            for seed in self.seeds.settle(visit, source) if visit.lease.is_seed else ():
+                self.offer(seed)
+            yield visit, source
+
+    def replenish(self) -> None:
+        """Queue the links that have come to light in other ways than on the last pages."""
         for source in self._scorer.replenish(self.frontier):
             self.offer(source, is_news=False)
         self._queue_sitemaps()
         self._selector.is_outdated = True
 
-    def follow(self, visit: Visit, source: Source | None) -> int:
-        """Queue the links of a recorded visit and learn from it. Gives how many links are new."""
-        lease, result, _ = visit
-        if source and lease.slot >= 0:
-            source.slot = lease.slot
-            source.trail = int(self.frontier.links["trail"][lease.slot])
-            self._scorer.sift(lease, source)
-        for seed in self.seeds.settle(visit, source) if lease.is_seed else ():
-            self.offer(seed)
-        new_links = self._queue_links(source) if source else 0
-        if lease.slot >= 0:
-            self._learn(visit, source, new_links)
-        is_walled = result.outcome is Outcome.WALL
-        ended = [lease.first_url] if is_walled else [*lease.moved_from, lease.url]
-        if result.outcome in DEFERRED:
-            self.backlog.left.add(key_of(ended[-1]))
-        self.frontier.mark_done(map(key_of, ended))
-        if lease.chain and not visit.retracts:
-            self.release(lease)
-        return new_links
+    def follow(self, recorded: list[tuple[Visit, Source | None]]) -> list[int]:
+        """Queue the links of recorded visits and learn from them. Gives how many each adds."""
+        trails, sources = self.frontier.links["trail"], []
+        for (lease, _, _), source in recorded:
+            if source and lease.slot >= 0:
+                source.slot, source.trail = lease.slot, int(trails[lease.slot])
+                self._scorer.sift(lease, source)
+            if source and len(source.links) and not (source.page and source.page.nofollow):
+                sources.append(source)
+        added = dict(zip(sources, self._queue_links(sources), strict=True))
+        counts = [added.get(source, 0) if source else 0 for _, source in recorded]
+        for (visit, source), new_links in zip(recorded, counts, strict=True):
+            if visit.lease.slot >= 0:
+                self._learn(visit, source, new_links)
+            self._end(visit)
+        return counts
 
     def release(self, lease: Lease) -> None:
         """Forget the links that a lease has claimed, so that they may be entered again."""
@@ -135,11 +138,7 @@ class Scheduler:
 
     def offer(self, source: Source, is_news: bool = True) -> tuple[int, int]:
         """Gives how many of the source's links are new, and how many are pending."""
-        self._selector.is_outdated = True
-        if source.seed or (self._run.focus.max_depth is not None and not source.is_retry):
-            for nearer in self.backlog.bring_nearer(source):
-                self._admission.offer(nearer, is_news=False, weigh_again=False)
-        return self._admission.offer(source, is_news, not self._selector.is_hurried)
+        return self._offer([source], is_news)[0]
 
     def flush(self) -> bool:
         return False
@@ -152,6 +151,24 @@ class Scheduler:
             run.db.save_setting(self._scorer.setting(run.labeller), self._scorer.save())
         if in_full and not (run.report.more_pending or len(self.frontier)):
             self.backlog.clear()
+
+    def _offer(self, sources: list[Source], is_news: bool) -> list[tuple[int, int]]:
+        self._selector.is_outdated = True
+        for source in sources:
+            if source.seed or (self._run.focus.max_depth is not None and not source.is_retry):
+                for nearer in self.backlog.bring_nearer(source):
+                    self._admission.offer([nearer], is_news=False, weigh_again=False)
+        return self._admission.offer(sources, is_news, not self._selector.is_hurried)
+
+    def _end(self, visit: Visit) -> None:
+        lease, result, retracts = visit
+        is_walled = result.outcome is Outcome.WALL
+        ended = [lease.first_url] if is_walled else [*lease.moved_from, lease.url]
+        if result.outcome in DEFERRED:
+            self.backlog.left.add(key_of(ended[-1]))
+        self.frontier.mark_done(map(key_of, ended))
+        if lease.chain and not retracts:
+            self.release(lease)
 
     def _learn(self, visit: Visit, source: Source | None, new_links: int) -> None:
         lease, is_useful = visit.lease, was_useful(visit.result, new_links)
@@ -228,15 +245,14 @@ class Scheduler:
                 self._session_ids.learn(lease.url, self._run.db.one(_ORIGINAL, page_id))
         return source
 
-    def _queue_links(self, source: Source) -> int:
-        if not len(source.links) or (source.page and source.page.nofollow):
-            return 0
-        new_links, pending = self.offer(source)
-        if pending or self.frontier.has_spilled or self.backlog.has_postponed:
-            self.backlog.add(source)
-        assignment = self._run.sites[source.site].assignment
-        assignment.promise += 0.2 * (new_links / len(source.links) - assignment.promise)
-        return new_links
+    def _queue_links(self, sources: list[Source]) -> list[int]:
+        counts = self._offer(sources, is_news=True)
+        for source, (new_links, pending) in zip(sources, counts, strict=True):
+            if pending or self.frontier.has_spilled or self.backlog.has_postponed:
+                self.backlog.add(source)
+            assignment = self._run.sites[source.site].assignment
+            assignment.promise += 0.2 * (new_links / len(source.links) - assignment.promise)
+        return [new_links for new_links, _ in counts]
 
     def _queue_sitemaps(self) -> None:
         """They wait behind every other link. They are filed as links of the robots.txt."""

@@ -2,42 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, Mask
-from tamis.content.links import Links
-from tamis.content.page import Page
+from tamis.arrays import Floats, Ints
 from tamis.engine.lease import Lease
 from tamis.frontier.queue import Frontier
+from tamis.frontier.sources import Batch, Source
 from tamis.outcomes import Outcome
 from tamis.store.labels import Labeller
 
 FEW_CANDIDATES = 10
-
-
-@dataclass(slots=True)
-class Source:
-    """Where some links were found. `rewards` is the topic scorer's to fill.
-
-    `page` is there only if it has just been fetched, and `slot` is then that of the link to it.
-    """
-
-    links: Links
-    id: int | None = None
-    site: int = 0
-    depth: int = -1
-    trail: int = 0
-    chances: Floats | None = None
-    followed: Mask | None = None
-    is_barren: bool = False
-    is_retry: bool = False
-    seed: int = 0
-    page: Page | None = None
-    url: str = ""
-    slot: int = -1
-    rewards: Floats | None = None
 
 
 class LinkScorer:
@@ -56,12 +31,12 @@ class LinkScorer:
     def sift(self, lease: Lease, source: Source) -> None:
         """See a fresh source before its links are queued, and perhaps hold some back."""
 
-    def trails(self, source: Source, sites: Ints) -> Ints | int:
-        """The `trail` of links to `sites`."""
-        return 0
+    def trails(self, batch: Batch) -> Ints:
+        """The `trail` of each link."""
+        return np.zeros_like(batch.owner)
 
-    def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
-        """Add to the evidence of `slots`, which are the links at `places` in the source."""
+    def weigh(self, frontier: Frontier, batch: Batch, slots: Ints, places: Ints) -> None:
+        """Add to the evidence of the links at `places`. `slots` has the slot of every link."""
 
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         """Each link's score and lane."""

@@ -10,7 +10,7 @@ from tamis.engine.run import Run
 from tamis.engine.scope import Scope
 from tamis.frontier.backlog import Backlog
 from tamis.frontier.queue import DONE, Frontier
-from tamis.frontier.scorer import Source
+from tamis.frontier.sources import Source
 from tamis.net.urls import key_of, normalize, site_of
 from tamis.outcomes import DEFERRED, Flaw, Outcome
 from tamis.store.frontier import drop_guess

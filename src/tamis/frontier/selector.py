@@ -90,9 +90,9 @@ class Selector:
             slot, site = self._plan.pop(self._neediest(heads, best) if heads[1:] else heads[0][0])
             self._plan.reopen(site)
             if (
-                frontier.state[slot] == WAITING
-                and frontier.links["site"][slot] == site
-                and not frontier.is_new[slot]
+                frontier.state.item(slot) == WAITING
+                and frontier.links["site"].item(slot) == site
+                and not frontier.is_new.item(slot)
                 and not self._postpones(slot)
             ):
                 self._spent[frontier.lane[slot]] += 1
@@ -103,7 +103,7 @@ class Selector:
     def _postpones(self, slot: int) -> bool:
         """Shapes are looked at only here, so a link that never comes to the front costs nothing."""
         frontier = self._frontier
-        is_normal = Tier.DOUBTFUL <= frontier.tier[slot] <= Tier.NORMAL
+        is_normal = Tier.DOUBTFUL <= frontier.tier.item(slot) <= Tier.NORMAL
         if not (is_normal and self._waste.postpones(frontier.urls[slot])):
             return False
         frontier.links["postponed"][slot], frontier.tier[slot] = True, Tier.POSTPONED

@@ -12,7 +12,7 @@ from tamis.engine.lease import Lease, Visit
 from tamis.engine.run import Run
 from tamis.frontier.plan import Plan
 from tamis.frontier.scheduler import Scheduler
-from tamis.frontier.scorer import Source
+from tamis.frontier.sources import Source
 from tamis.outcomes import DEFERRED, Outcome
 from tamis.refresh.checks import Checks, Earlier, Look
 from tamis.refresh.listings import ListingRecord
@@ -158,6 +158,7 @@ class RefreshAgenda:
     def _record(self, visits: list[Visit]) -> None:
         for visit, source in self._scheduler.record(visits):
             self._checks.follow(visit, source)
+        self._scheduler.replenish()
         if changed := self._checks.changed:
             self._open_twins(self._db.execute(_TWINS, (as_json(changed),)))
             changed.clear()

@@ -12,7 +12,7 @@ from tamis.engine.lease import Visit
 from tamis.engine.middleware.answers import Answer, Nature, answer_of
 from tamis.engine.run import Run
 from tamis.frontier.scheduler import Scheduler
-from tamis.frontier.scorer import Source
+from tamis.frontier.sources import Source
 from tamis.net.urls import key_of, site_of
 from tamis.outcomes import DEFERRED, Outcome
 from tamis.refresh.staleness import Staleness
@@ -96,7 +96,7 @@ class Checks:
             source.followed = new if source.followed is None else new & source.followed
             if not (source.page and source.page.nofollow):
                 self._scheduler.backlog.add(source)
-        new_links = self._scheduler.follow(visit, source)
+        (new_links,) = self._scheduler.follow([(visit, source)])
         if not (source and source.id and (source.page or earlier)):
             return
         change = ("changed" if earlier and earlier.links else "new") if source.page else None

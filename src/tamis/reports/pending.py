@@ -9,7 +9,8 @@ import numpy as np
 
 from tamis.engine.sites import Sites
 from tamis.frontier.backlog import Backlog
-from tamis.frontier.policy import LinkPolicy, depths_of
+from tamis.frontier.policy import LinkPolicy
+from tamis.frontier.sources import Batch
 from tamis.store import database
 from tamis.store.focus import Focus
 from tamis.store.frontier import SeenKeys
@@ -40,7 +41,10 @@ def pending(folder: Path) -> Iterator[Pending]:
             found_on = db.execute(
                 "SELECT run, url FROM pages WHERE id = ?", (source.id,)
             ).fetchone()
-            depths, verdicts = depths_of(source, places).tolist(), policy.verdicts(source, places)
+            depths, verdicts = (
+                Batch([source]).depths[places].tolist(),
+                policy.verdicts(source, places),
+            )
             for place, depth, why in zip(places.tolist(), depths, verdicts, strict=True):
                 if not why and seen.add(keys[place]):
                     yield Pending(source.links.urls[place], depth, *(found_on or (None, None)))

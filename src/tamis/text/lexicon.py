@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from itertools import accumulate, chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +23,13 @@ class Lexicon:
     """A `ChunkCache` for long texts: a direct-mapped table from a chunk's hash to a run of cells.
 
     `convert` gives each word's bytes, which must be a whole number of cells of type `cell`.
+    `swaps` is a table for `bytes.translate`, which the texts pass first.
     """
 
-    def __init__(self, convert: Callable[[list[str]], list[bytes]], cell: str) -> None:
-        self._convert, self._cell = convert, np.dtype(cell)
+    def __init__(
+        self, convert: Callable[[list[str]], list[bytes]], cell: str, swaps: bytes | None = None
+    ) -> None:
+        self._convert, self._cell, self._swaps = convert, np.dtype(cell), swaps
         self._table = np.zeros(2**SLOT_BITS, _SLOT)
         self._pool = bytearray()
         self._lock = threading.Lock()
@@ -34,6 +38,7 @@ class Lexicon:
         """The cells of all the texts in order, and the bounds of each text among them."""
         encoded = [text.encode(errors="replace") for text in texts]
         data = spaced(b" ".join([b"", *encoded, b" " * 16]))
+        data = data.translate(self._swaps) if self._swaps else data
         is_space = np.frombuffer(data, np.uint8) == 32
         starts, ends = ((is_space[1:] != is_space[:-1]).nonzero()[0] + 1).reshape(-1, 2).T.copy()
         with self._lock:
@@ -45,6 +50,13 @@ class Lexicon:
             cells = np.frombuffer(self._pool, self._cell).take(places)
         offsets = [0, *accumulate(len(text) + 1 for text in encoded)]
         return cells, before[starts.searchsorted(offsets)]
+
+    def first_cells(self, texts: Sequence[str], count: int) -> NDArray[Any]:
+        """A row for each text, with its first cells and then zeros."""
+        cells, bounds = self.cells(texts)
+        places = bounds[:-1, None] + np.arange(count)
+        padded = np.append(cells, np.zeros(1, self._cell))
+        return padded[np.where(places < bounds[1:, None], places, -1)]
 
     def _runs(self, data: bytes, starts: Ints, ends: Ints) -> NDArray[np.void]:
         if len(self._pool) > POOL_BYTES:

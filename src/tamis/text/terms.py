@@ -88,6 +88,11 @@ def terms_of_each(texts: Sequence[str], lang: str | None = None) -> tuple[Terms,
     return found.view("<u4"), np.arange(len(texts)).repeat(bounds[1:] - bounds[:-1])
 
 
+def first_terms(texts: Sequence[str], lang: str, count: int) -> Terms:
+    """A row for each text, with its first terms and then zeros."""
+    return _many(lang).first_cells(texts, count)
+
+
 def by_language(langs: Sequence[str | None]) -> dict[str, list[int]]:
     """The places of each language's texts. A text in no known language is taken for English."""
     places: dict[str, list[int]] = {}

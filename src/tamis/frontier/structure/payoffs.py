@@ -9,7 +9,7 @@ import numpy as np
 from tamis.arrays import Floats, Ints, Mask
 from tamis.frontier.factors import Factor
 from tamis.frontier.queue import Frontier
-from tamis.frontier.scorer import Source
+from tamis.frontier.sources import Batch, Source
 from tamis.frontier.structure import cues
 from tamis.frontier.structure.cues import BLOCKS, FOLDERS, MARKUPS, PAGES, SHAPES, TOKENS, WORDS
 from tamis.frontier.structure.records import CueRecords, hashed, shrunk
@@ -52,26 +52,28 @@ class Payoffs:
         """The need to explore: 1 while nothing pays, and 0 once the last few requests have paid."""
         return min(max((PAYING - self._recent) / (PAYING - UNKNOWN), 0), 1)
 
-    def note_listing(
-        self, source: Source, slots: Ints, places: Ints, earlier: Floats, is_best: Mask
-    ) -> None:
-        """`source` lists these links after so many `earlier` pages, and of some is the best."""
-        listings, is_first = cues.of_listing(source), earlier == 0
+    def listed_by(self, batch: Batch) -> Ints:
+        """For each link: the cues of its listing, and then its source's folders."""
+        listings = cues.of_listings(batch)
+        is_fresh = batch.spread([bool(source.page) for source in batch.sources])
+        self._hubs.append((batch.keys[is_fresh], listings[is_fresh]))
+        folders = batch.spread([cues.of_folders(source.url) for source in batch.sources])
+        return np.hstack([listings, folders])
+
+    def note_listing(self, slots: Ints, listed: Ints, earlier: Floats, is_best: Mask) -> None:
+        """These links are `listed` after so many `earlier` pages, and some by their best one."""
+        is_first, listings = earlier == 0, len(cues.LISTINGS)
         self._cues[slots[is_first]] = 0
         turn = np.where(is_first, 0, 1 + earlier % 2).astype(np.intp)
-        self._cues[slots[:, None], turn[:, None] + cues.LISTINGS] = listings[places]
-        self._parent_folders[slots[is_best | is_first]] = cues.of_folders(source.url)
-        if source.page:
-            self._hubs.append((source.links.keys, listings))
+        self._cues[slots[:, None], turn[:, None] + cues.LISTINGS] = listed[:, :listings]
+        self._parent_folders[slots[is_best | is_first]] = listed[is_best | is_first, listings:]
 
-    def read(self, frontier: Frontier, slots: Ints) -> None:
-        urls, anchors = frontier.urls, frontier.anchors
-        rows = [cues.of_link(urls[slot], anchors[slot]) for slot in slots.tolist()]
-        self._cues[slots, : PAGES.start] = rows
-        self._is_index[slots] = [urls[slot].endswith(INDEXES) for slot in slots.tolist()]
+    def read(self, slots: Ints, urls: list[str], anchors: list[str]) -> None:
+        self._cues[slots, : PAGES.start] = cues.of_links(urls, anchors)
+        self._is_index[slots] = [url.endswith(INDEXES) for url in urls]
 
     def learn(self, frontier: Frontier, slot: int, source: Source | None, rewards: Floats) -> None:
-        key, parent = frontier.links[["key", "parent"]][slot].item()
+        key, parent = frontier.links["key"].item(slot), frontier.links["parent"].item(slot)
         self._lessons.append((own := self._cues[slot].copy(), key, parent, rewards))
         self._recent += RECENCY * (max(rewards.tolist()) - self._recent)
         if source and source.id:
@@ -90,8 +92,8 @@ class Payoffs:
         self._total += rows.sum(0)
         self._keys[keys % RECALLED_PAGES], self._rewards[keys % RECALLED_PAGES] = keys, rows
         hubs, listed_by = np.unique(parents, return_inverse=True)
-        for hub, earned in zip(hubs.tolist(), np.bincount(listed_by, rewards.max(1)), strict=True):
-            self._records.credit(hub, -1, earned, HUB_DISCOUNT)
+        earned = np.bincount(listed_by, rewards.max(1))
+        self._records.credit(hubs.tolist(), earned.tolist(), -1, HUB_DISCOUNT)
         if self._total[0] > 2 * FADING_PAGES:
             self._records.table *= 0.5
             self._total *= 0.5

@@ -32,13 +32,21 @@ class CueRecords:
             self._steps.clear()
         self._steps[page] = (cues, parent)
 
-    def credit(self, page: int, column: int, reward: float, discount: float) -> None:
-        """Reward the links that led to a page, each less than the next."""
-        share = 1.0
-        while share > LEAST_SHARE and page in self._steps:
-            cues, page = self._steps[page]
-            self.table[cues[cues > 0], column] += share * reward
-            share *= discount
+    def credit(self, pages: list[int], rewards: list[float], column: int, discount: float) -> None:
+        """Reward the links that led to each page, each less than the next."""
+        steps, shares = [], []
+        for page, reward in zip(pages, rewards, strict=True):
+            share = 1.0
+            while share > LEAST_SHARE and page in self._steps:
+                cues, page = self._steps[page]
+                steps.append(cues)
+                shares.append(share * reward)
+                share *= discount
+        if steps:
+            ordered = np.sort(steps)
+            links, places = np.diff(ordered, prepend=0).nonzero()  # Each cue of a link, once.
+            earned = np.array(shares, np.float32)[links]
+            np.add.at(self.table[:, column], ordered[links, places], earned)
 
 
 def shrunk(records: Floats, prior: Floats | float, strength: float) -> Floats:

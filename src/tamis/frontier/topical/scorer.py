@@ -5,27 +5,29 @@ the address, the surrounding text and the parents; the site's record; promise; a
 To those it adds what the crawl has learned of each site's structure.
 """
 
+from itertools import repeat
+
 import numpy as np
 
-from tamis.arrays import Floats, Ints, load_arrays, save_arrays, sigmoid, unit
+from tamis.arrays import Floats, Ints, Mask, load_arrays, save_arrays, unit
 from tamis.engine.lease import Lease
-from tamis.frontier.anchors import Anchors
 from tamis.frontier.factors import Factor
 from tamis.frontier.queue import Frontier
-from tamis.frontier.scorer import LinkScorer, Source
+from tamis.frontier.scorer import LinkScorer
+from tamis.frontier.sources import Batch, Source
 from tamis.frontier.structure.payoffs import Payoffs
+from tamis.frontier.topical.anchors import Anchors
+from tamis.frontier.topical.rewards import appraise
 from tamis.text.paths import split
 from tamis.text.terms import Bag
 from tamis.topics.embeddings import DIMENSIONS
 from tamis.topics.prior import Prior
-from tamis.topics.relevance import fitted, keyword_use, relevance
+from tamis.topics.relevance import fitted
 
 BUCKETS = 2**16
 RIDGE = 1.5
-CENTRAL_ODDS = 2.0
 READ_SEEDS, READ_CHARACTERS = 24, 60
 CLOSE_LOOKS_A_PAGE = 5
-UNJUDGED = 0.3  # The chance of a source that is no page, such as a sitemap.
 SIGNPOST_FADING = 0.5
 
 # A link's evidence has a count of its parents, and for each topic: the sums of their chances, of
@@ -40,18 +42,12 @@ def fitted_weights() -> Floats:
     return np.array([fitted("links")[name] for name in names], np.float32).T
 
 
-def _centrality(source: Source) -> Floats:
-    """A page's chances, graded by how central it is to each topic's description.
-
-    A crawl that took every page at the topic's edge at full worth would drift over that edge.
-    """
-    assert source.chances is not None
-    evidence = np.frombuffer(source.page.evidence if source.page else b"", np.float32)
-    if not evidence[:2].any():  # The word model could not read it.
-        return source.chances
-    grade = sigmoid((evidence[DIMENSIONS:] - CENTRAL_ODDS) / 2) / 0.9
-    graded: Floats = np.sqrt(source.chances) * grade
-    return graded
+def _contexts(batch: Batch, topics: int) -> tuple[Floats, Mask]:
+    """How close the words around each link are to each topic, and which sources know."""
+    known = [source.page.link_contexts if source.page else b"" for source in batch.sources]
+    padded = map(bytes.ljust, known, (4 * topics * batch.sizes).tolist(), repeat(b"\0"))
+    contexts = np.frombuffer(b"".join(padded), np.float32).reshape(-1, topics)
+    return contexts, np.array([[bool(each)] for each in known])
 
 
 class TopicScorer(LinkScorer):
@@ -88,28 +84,36 @@ class TopicScorer(LinkScorer):
     def nesting(self) -> float:
         return self._payoffs.nesting
 
-    def trails(self, source: Source, sites: Ints) -> Ints | int:
-        is_off_topic = source.chances is not None and max(source.chances.tolist()) <= 0.3
-        return min(source.trail + 1, 9) * is_off_topic
+    def trails(self, batch: Batch) -> Ints:
+        return batch.spread(
+            [
+                min(s.trail + 1, 9) * (s.chances is not None and max(s.chances.tolist()) <= 0.3)
+                for s in batch.sources
+            ]
+        )
 
-    def weigh(self, frontier: Frontier, source: Source, slots: Ints, places: Ints) -> None:
-        topics, evidence = self.lanes, frontier.evidence[slots]
-        chances = np.full(topics, UNJUDGED) if source.chances is None else _centrality(source)
-        rewards, kinds = self._rewards(source), evidence[:, :-1].reshape(len(slots), KINDS, topics)
-        is_best = rewards.max() > kinds[:, BEST_PARENT].max(1)
-        self._payoffs.note_listing(source, slots, places, evidence[:, -1], is_best)
-        kinds[:, CHANCES] += chances
-        kinds[:, SHARES] += chances / min(len(source.links), 500)
-        if source.page and source.page.link_contexts:
-            contexts = np.frombuffer(source.page.link_contexts, np.float32).reshape(-1, topics)
-            kinds[:, CONTEXTS] += contexts[places]
-        else:
-            kinds[:, CONTEXTS] += 0.2 * chances
-        best = [rewards, self._signs[source.slot] * (source.slot >= 0)]
-        kinds[:, BEST_PARENT:] = np.maximum(kinds[:, BEST_PARENT:], best)
-        evidence[:, -1] += 1
-        frontier.evidence[slots] = evidence
-        self._anchors.langs[slots] = source.page and source.page.lang
+    def weigh(self, frontier: Frontier, batch: Batch, slots: Ints, places: Ints) -> None:
+        sources, (rewards, chances) = batch.sources, appraise(self._prior, batch.sources)
+        own = np.array([source.slot for source in sources])
+        shares, signs = chances / batch.sizes.clip(1, 500)[:, None], self._signs[own]
+        parts = [chances, shares, 0.2 * chances, rewards, signs * (own >= 0)[:, None]]
+        by_source, best = np.stack(parts, 1, dtype=np.float32), rewards.max(1)
+        contexts, has_context = _contexts(batch, self.lanes)
+        listed = self._payoffs.listed_by(batch)
+        langs = np.array([source.page and source.page.lang for source in sources], object)
+        for some in batch.rounds(places):
+            owner, evidence = batch.owner[some], frontier.evidence[slots[some]]
+            kinds, told = evidence[:, :-1].reshape(len(some), KINDS, -1), by_source[owner]
+            told[:, CONTEXTS] = np.where(has_context[owner], contexts[some], told[:, CONTEXTS])
+            is_best = best[owner] > kinds[:, BEST_PARENT].max(1)
+            self._payoffs.note_listing(slots[some], listed[some], evidence[:, -1], is_best)
+            kinds[:, :BEST_PARENT] += told[:, :BEST_PARENT]
+            kinds[:, BEST_PARENT:] = np.maximum(kinds[:, BEST_PARENT:], told[:, BEST_PARENT:])
+            evidence[:, -1] += 1
+            frontier.evidence[slots[some]], self._anchors.langs[slots[some]] = (
+                evidence,
+                langs[owner],
+            )
 
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         parts = self.factors(frontier, slots)
@@ -135,14 +139,18 @@ class TopicScorer(LinkScorer):
     ) -> None:
         if not lease.with_contexts:
             return
-        is_useful = source and source.page and not source.page.flaw
-        rewards = self._rewards(source) if source and is_useful else np.zeros(self.lanes)
+        rewards: Floats = np.zeros(self.lanes)
+        if source and source.page and not source.page.flaw:
+            rewards = (
+                appraise(self._prior, [source])[0][0] if source.rewards is None else source.rewards
+            )
         self._payoffs.learn(frontier, lease.slot, source, rewards)
         if source and source.page and source.chances is not None:
             self._lessons.append((self._anchors.keep(lease.slot), source, new_links))
             is_telling = lease.is_seed and source.chances.max() > 0.5
             if is_telling and len(self._seeds) < READ_SEEDS:
-                self._seeds.append((source.page.title[:READ_CHARACTERS], _centrality(source)))
+                title = source.page.title[:READ_CHARACTERS]
+                self._seeds.append((title, appraise(self._prior, [source])[1][0]))
 
     def save(self) -> bytes:
         self._digest_lessons()
@@ -153,26 +161,13 @@ class TopicScorer(LinkScorer):
         self._payoffs.load(self._records)
         self._directions = self._fit()
 
-    def _rewards(self, source: Source) -> Floats:
-        """Early in a crawl the topic model is easily led astray, so the prior has half the say."""
-        if source.rewards is not None:
-            return source.rewards
-        chances = np.full(self.lanes, UNJUDGED) if source.chances is None else source.chances
-        if (page := source.page) and page.evidence:
-            odds = np.log((chances + 1e-3) / (1.001 - chances))
-            odds += np.frombuffer(page.evidence, np.float32)[DIMENSIONS:]
-            use = keyword_use(self._prior, [Bag.unpack(page.bag)], [page.lang], [page.evidence])
-            chances = relevance(odds / 2, use[0])
-        source.rewards = chances
-        return chances
-
     def _read_new(self, frontier: Frontier, slots: Ints) -> None:
-        self._anchors.read(frontier, slots)
-        self._payoffs.read(frontier, slots)
+        urls = list(map(frontier.urls.__getitem__, slots.tolist()))
+        anchors = list(map(frontier.anchors.__getitem__, slots.tolist()))
+        self._anchors.read(slots, urls, anchors)
+        self._payoffs.read(slots, urls, anchors)
         folders: dict[str, int] = {}
-        numbers = [
-            folders.setdefault(split(frontier.urls[s])[0], len(folders)) for s in slots.tolist()
-        ]
+        numbers = [folders.setdefault(split(url)[0], len(folders)) for url in urls]
         names = [folder.partition("/")[2].replace("/", " ").replace("_", " ") for folder in folders]
         self._folder_names[slots] = self._prior.of_passages(names)[numbers]
 
@@ -262,11 +257,11 @@ class TopicScorer(LinkScorer):
             return
         records, lessons, self._lessons = self._records, self._lessons, []
         verdicts = np.ones((len(lessons), self.lanes + 1), np.float32)
+        verdicts[:, :-1] = appraise(self._prior, [source for _, source, _ in lessons])[1]
         anchors = self._anchors.kept_vectors([anchor for anchor, _, _ in lessons])
         pages = np.zeros_like(anchors)
         for n, (_, source, new_links) in enumerate(lessons):
             assert source.page
-            verdicts[n, :-1] = _centrality(source)
             pages[n] = np.frombuffer(source.page.evidence, np.float32, DIMENSIONS)
             records["terms"][Bag.unpack(source.page.bag).terms % BUCKETS] += verdicts[n]
             records["sites"][source.site % BUCKETS] += verdicts[n]

@@ -6,9 +6,9 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, Mask, Terms, positions, unit
+from tamis.arrays import Floats, Ints, Mask, positions, unit
 from tamis.frontier.queue import Frontier
-from tamis.text.terms import by_language, terms_of_each
+from tamis.text.terms import by_language, first_terms
 from tamis.text.words import is_latin
 from tamis.topics.embeddings import DIMENSIONS, Embeddings
 from tamis.topics.prior import Prior
@@ -29,12 +29,8 @@ def link_text(url: str, anchor: str) -> str:
     return anchor if slug.isdigit() or slug.lower() in anchor.lower() else f"{anchor} {slug}"
 
 
-def _first_terms(texts: list[str], lang: str) -> Terms:
-    found, owner = terms_of_each(texts, lang)
-    column = np.arange(len(owner)) - owner.searchsorted(owner)
-    words = np.zeros((len(texts), WORDS), np.uint32)
-    words[owner[column < WORDS], column[column < WORDS]] = found[column < WORDS]
-    return words
+def _idle_clock() -> float:
+    return time.monotonic() - time.thread_time()
 
 
 class Anchors:
@@ -54,18 +50,18 @@ class Anchors:
         self._skims = np.zeros((capacity, DIMENSIONS), np.float16)
         self.has_close = np.zeros(capacity, bool)
         self._close: dict[int, Floats] = {}
-        self._began, self._close_seconds = time.monotonic(), 0.0
+        self._began, self._close_seconds = _idle_clock(), 0.0
         # The fewer the requests, the more it is worth to choose each one well.
         self._allowance = CLOSE_LOOK_SECONDS * min(1, SMALL_BUDGET / max(budget, 1))
 
-    def read(self, frontier: Frontier, slots: Ints) -> None:
-        texts = [link_text(frontier.urls[slot], frontier.anchors[slot]) for slot in slots.tolist()]
-        self.words[slots] = self.stems[slots] = words = _first_terms(texts, "en")
+    def read(self, slots: Ints, urls: list[str], anchors: list[str]) -> None:
+        texts = list(map(link_text, urls, anchors))
+        self.words[slots] = self.stems[slots] = words = first_terms(texts, "en", WORDS)
         self.rows[slots] = positions(self._embeddings.terms, words)
         is_foreign = np.full(len(slots), not len(self._embeddings.terms))
         for lang, places in by_language(self.langs[slots].tolist()).items():
             if lang != "en":
-                self.stems[slots[places]] = _first_terms([texts[n] for n in places], lang)
+                self.stems[slots[places]] = first_terms([texts[n] for n in places], lang, WORDS)
                 is_foreign[places] = True
         self.is_skimmed[slots] = False
         if tokens := self._embeddings.tokens:
@@ -82,8 +78,8 @@ class Anchors:
         return self.has_close[slots] | self.is_skimmed[slots]
 
     def has_time(self) -> bool:
-        """Whether close looks are still within their small share of the time."""
-        allowed = self._allowance + CLOSE_LOOK_SHARE * (time.monotonic() - self._began)
+        """Whether close looks are still within their small share of the time to spare."""
+        allowed = self._allowance + CLOSE_LOOK_SHARE * (_idle_clock() - self._began)
         return bool(self._embeddings) and self._close_seconds <= allowed
 
     def look_closely(self, frontier: Frontier, order: Ints, wanted: int, lanes: int) -> Ints:

@@ -1,0 +1,1 @@
+"""Scoring links by topic."""
