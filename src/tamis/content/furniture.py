@@ -91,7 +91,10 @@ def furniture_of(sample: Iterable[bytes]) -> Furniture:
 def _counted(pages: Sequence[tuple[int, NDArray[np.void]]], least: float) -> NDArray[np.integer]:
     """The keys that come with at least so many distinct numbers, the most frequent first."""
     pairs = [each["key"].astype(np.uint64) << 32 | np.uint64(number) for number, each in pages]
-    keys, counts = np.unique(np.unique(np.concatenate(pairs)) >> 32, return_counts=True)
+    ordered = np.sort(np.concatenate(pairs))  # Far quicker than `np.unique`, which hashes them.
+    keys, counts = np.unique(
+        ordered[np.diff(ordered, prepend=np.uint64(0)) > 0] >> 32, return_counts=True
+    )
     return keys[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)]]
 
 
@@ -104,15 +107,19 @@ def moves(blocks: bytes, furniture: Furniture | None) -> list[int]:
     if not (furniture and blocks):
         return []
     records = list(RECORD.iter_unpack(blocks[HEADER.size :]))
-    joining = [
+    doubtful, least_in = int(Grade.DOUBTFUL), int(Grade.IN)
+    joining = {
         place
         for place, record in enumerate(records)
-        if record[1] == Grade.DOUBTFUL and record[0] not in furniture.repeated
-    ]
+        if record[1] == doubtful and record[0] not in furniture.repeated
+    }
+    common_grades = {record[1] for record in records if record[0] in furniture.common}
+    if common_grades.isdisjoint((doubtful, least_in)):  # No other block leaves by itself.
+        return sorted(joining)
     text = [
         _Block(place, grade, 10 * length, key in furniture.common)
         for place, (key, grade, length, *_) in enumerate(records)
-        if grade >= Grade.IN or place in joining
+        if grade >= least_in or place in joining
     ]
     return sorted({*joining, *_leaving(text)})
 
