@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import threading
 from collections import Counter
 from pathlib import Path
 
@@ -145,6 +146,36 @@ def test_the_pages_call_for_the_model_and_earlier_ones_are_judged_again(
     collection.crawl("http://a.test/0", topic="astronomy", **web.quickly)
     assert downloads == [MULTILINGUAL_MODEL]
     assert {Path(each.url).name for each in collection.pages()} == set(map(str, range(0, 20, 3)))
+
+
+def test_a_crawl_that_is_mostly_english_goes_on_during_the_download(
+    serve, collection, downloads, monkeypatch
+):
+    langs = ["en"] * 12 + ["zh"] * 6 + ["en"] * 6
+    pages = {f"/{n}": article(lang, n, f"/{n + 1}") for n, lang in enumerate(langs)}
+    has_gone_on, fetch = threading.Event(), download.model_folder
+
+    def slowly(*arguments):
+        assert has_gone_on.wait(60)
+        return fetch(*arguments)
+
+    monkeypatch.setattr(download, "model_folder", slowly)
+    web = serve(pages | {"/24": lambda _: has_gone_on.set() or article("en", 24)})
+    assert not collection.crawl("http://a.test/0", topic="astronomy", **web.quickly).unjudged
+    assert downloads == [MULTILINGUAL_MODEL]
+    assert {Path(each.url).name for each in collection.pages()} == set(map(str, range(0, 25, 3)))
+
+
+@pytest.mark.parametrize("name", ["cocina", "recetas", "cucina"])
+def test_a_short_name_in_plain_letters_finds_english_pages(name, collection, tmp_path):
+    found = collection.categorize(folder_of(tmp_path / "pages", ["en"]), topic=name)
+    assert [subject_of(each.url) for each in found if each.topic] == [KITCHEN] * 3
+
+
+@pytest.mark.parametrize("name", ["kubernetes", "fonts", "beekeeping", "Los Angeles", "fintech"])
+def test_a_rare_english_name_calls_for_no_download(name, collection, tmp_path, downloads):
+    list(collection.categorize(folder_of(tmp_path / "pages", ["en"], 1), topic=name))
+    assert not downloads
 
 
 @pytest.mark.parametrize("name", ["astronomy", "علم الفلك"])

@@ -142,7 +142,7 @@ class Run:
         if self.labeller:
             self.labeller.train_if_grown(2)
         if self.labeller and in_full:
-            self.labeller.relabel()
+            self.labeller.judge_in_context()
         agenda.checkpoint(in_full)
 
     def _commit(self, pool: WorkerPool) -> None:

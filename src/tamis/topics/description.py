@@ -11,6 +11,7 @@ from tamis.text.words import is_latin, words
 from tamis.topics.embeddings import DEFAULT_MODEL, DIMENSIONS, Embeddings
 from tamis.topics.ready_made import ready_made
 from tamis.topics.topic import Topic
+from tamis.topics.word_model.foreign_words import is_mostly_foreign
 
 NAME_WEIGHT = 2.0
 TABLE_WEIGHT = 0.5
@@ -36,6 +37,8 @@ def is_foreign(phrase: str, embeddings: Embeddings) -> bool:
         return bool(embeddings)
     if embeddings.name != DEFAULT_MODEL:
         return False
+    if is_mostly_foreign(phrase):  # The table may know its stem, as it does that of "deportes".
+        return True
     is_plain, is_known = "".join(words(phrase)).isascii(), embeddings.knows(phrase)
     if is_plain and is_known:
         return False

@@ -24,6 +24,7 @@ from tamis.net.urls import key_of
 from tamis.text.terms import terms
 from tamis.text.words import is_latin
 from tamis.topics.word_model.layout import WEIGHTS
+from tamis.topics.word_model.progress import Background
 from tamis.topics.word_model.table import DIMENSIONS as DIMENSIONS
 from tamis.topics.word_model.table import distil
 
@@ -61,13 +62,14 @@ class Embeddings:
     find_folder: FolderFinder | None = None
     tokens: "Tokens | None" = None
     _failed: set[bool] = field(default_factory=set)
+    _download: Background[str] | None = None
 
     def __bool__(self) -> bool:
         return self.name != NO_MODEL
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers get the table alone."""
-        return vars(self) | {"find_folder": None, "tokens": None}
+        return vars(self) | {"find_folder": None, "tokens": None, "_download": None}
 
     @property
     def has_encoder(self) -> bool:
@@ -87,6 +89,15 @@ class Embeddings:
                     "%s Other languages are judged by the topics' own words for now.", error
                 )
         return bool(self.tokens)
+
+    def load_tokens_soon(self) -> bool:
+        """Like `load_tokens`, but it does not wait for a download. Ask again later."""
+        if (
+            not (self._download or self._failed & {True} or self.load_tokens(download=False))
+            and self.find_folder
+        ):
+            self._download = Background(partial(self.find_folder, MULTILINGUAL_MODEL, True))
+        return self.load_tokens(download=bool(self._download and self._download.is_done))
 
     def knows(self, text: str) -> bool:
         """Whether the table has every term of a text."""
@@ -119,7 +130,8 @@ class Embeddings:
         from tamis.topics.word_model.tokens import Tokens, scale_of
 
         if self.name == DEFAULT_MODEL:
-            encoder = _encoder(find_folder(MULTILINGUAL_MODEL, download))
+            begun = self._download and self._download.result()
+            encoder = _encoder(begun or find_folder(MULTILINGUAL_MODEL, download))
             with np.load(MAP_FILE) as saved:
                 centre, axes = saved["centre"], saved["map"].astype(np.float32) @ self.axes
         else:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tamis.content.document import Document
 from tamis.text.language import language_of
 from tamis.text.terms import Bag, packed_bag
+from tamis.topics.embeddings import Embeddings
 from tamis.topics.prior import Prior
 
 # A few strays in an English crawl are not worth a large download.
@@ -36,6 +37,13 @@ def needs_tokens(prior: Prior, evidence: bytes, lang: str | None) -> bool:
 
 def call_for_download(foreign: int, pages: int) -> bool:
     return 2 * foreign > pages or foreign >= max(FEWEST_CALLING, CALLING_SHARE * pages)
+
+
+def load_meanwhile(embeddings: Embeddings, foreign: int, pages: int) -> bool:
+    """Whether tokens can be read. A run waits for their download only if most pages need it."""
+    if 2 * foreign > pages:
+        return embeddings.load_tokens()
+    return call_for_download(foreign, pages) and embeddings.load_tokens_soon()
 
 
 def by_tokens(prior: Prior, pages: Sequence[Sampled]) -> list[bytes]:

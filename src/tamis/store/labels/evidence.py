@@ -13,6 +13,7 @@ from tamis.topics.foreign_pages import (
     Sampled,
     by_tokens,
     call_for_download,
+    load_meanwhile,
     needs_tokens,
 )
 from tamis.topics.prior import Prior
@@ -49,9 +50,7 @@ class StoredEvidence:
         if not self._embeddings.tokens:
             self._pages += len(pages)
             self._foreign += sum(map(self._is_wanted, unread))
-            if not (
-                call_for_download(self._foreign, self._pages) and self._embeddings.load_tokens()
-            ):
+            if not load_meanwhile(self._embeddings, self._foreign, self._pages):
                 return
         sampled = [Sampled(sample(p.title, texts_of(p.texts)[0]), p.lang, p.bag) for p in unread]
         for page, evidence in zip(unread, by_tokens(self._prior, sampled), strict=True):

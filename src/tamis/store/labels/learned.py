@@ -136,8 +136,12 @@ class Labeller:
         self._db.save_setting("model state", self._state)
 
     def relabel(self) -> None:
-        """Judge in context each window of pages that has a label from another version."""
+        """Bring every label up to date, which may mean waiting for a download."""
         self.read_foreign()
+        self.judge_in_context()
+
+    def judge_in_context(self) -> None:
+        """Judge each window of pages that has a label from another version."""
         for (page,) in self._db.execute(_STALE, (self.version,)).fetchall():
             keys, odds = self.context_of(page).verdicts(page)
             save_labels(self._db, self._labels(keys, odds, self.version)[0], keys)

@@ -42,7 +42,7 @@ class ProvisionalLabeller(Labeller):
         self._pages_seen = self._last_page()
         self._note_interim()
 
-    def relabel(self) -> None:
+    def judge_in_context(self) -> None:
         sql = f"""
             {FEATURES} WHERE model IS NOT ?
             AND (coalesce(model, '') NOT LIKE '{LEARNED} %' OR ? AND topic IS NULL) AND p.id > ?

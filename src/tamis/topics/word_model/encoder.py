@@ -52,7 +52,8 @@ class Encoder(ABC):
     def ids(self, text: str, framed: bool = False) -> Ints:
         """A text's tokens. `framed` adds those that mark its start and its end."""
         valid = text.encode(errors="replace").decode()
-        return np.array(self._tokenizer.encode(valid, add_special_tokens=framed).ids, np.int64)
+        encoded = self._tokenizer.encode(valid, add_special_tokens=framed)
+        return np.asarray(np.from_dlpack(encoded.ids_dlpack), np.int64)
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> Floats:

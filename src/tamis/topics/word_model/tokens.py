@@ -3,6 +3,7 @@
 A multilingual vocabulary takes minutes to encode, and one language uses a twentieth of it.
 """
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -22,6 +23,7 @@ COMMON_TOKENS = 600
 CENTRE_WEIGHT = 5
 WEIGHTLESS_TOKENS, HEAVIEST = 60, 7
 TOKENS_A_STEP = 256
+SAVING_SHARE = 0.05  # Of the time.
 SAMPLED_TOKENS = 1200
 TYPICAL_LENGTH = 0.5
 
@@ -47,7 +49,7 @@ class Tokens:
     def __init__(self, encoder: Encoder, centre: Floats, axes: Floats, file: str) -> None:
         self._encoder, self._centre, self._axes, self._file = encoder, centre, axes, file
         self._vectors = np.zeros((encoder.size, axes.shape[1]), np.float16)
-        self._is_known, self._unsaved = np.zeros(encoder.size, bool), 0
+        self._is_known, self._save_at = np.zeros(encoder.size, bool), 0.0
         # By Zipf's law, a token's place in the vocabulary tells how rare it is.
         rarity = np.log(np.arange(1, encoder.size + 1, dtype=np.float32) / WEIGHTLESS_TOKENS)
         self._rarity = rarity.clip(0, HEAVIEST)
@@ -114,15 +116,15 @@ class Tokens:
             ids = new[start : start + TOKENS_A_STEP]
             vectors = (self._encoder.of_tokens(ids) - self._centre) @ self._axes
             self._vectors[ids], self._is_known[ids] = vectors, True
-        self._unsaved += len(new)
-        if self._unsaved >= TOKENS_A_STEP:
+        if len(new) >= TOKENS_A_STEP or (len(new) and time.monotonic() > self._save_at):
             self._save()
 
     def _save(self) -> None:
-        ids, self._unsaved = np.flatnonzero(self._is_known), 0
+        ids, began = np.flatnonzero(self._is_known), time.monotonic()
         with (
             suppress(OSError, TamisError),  # Without the cache, the next run is only slower.
             atomically(writable_cache() / self._file) as scratch,
             scratch.open("wb") as file,
         ):
             np.savez(file, ids=ids, vectors=self._vectors[ids])
+        self._save_at = began + (time.monotonic() - began) / SAVING_SHARE

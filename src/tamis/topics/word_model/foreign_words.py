@@ -1,0 +1,35 @@
+"""Telling a foreign word or two from English, by a list from scripts/list_foreign_words.py."""
+
+import unicodedata
+from functools import cache
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from tamis.arrays import Ints, positions
+from tamis.text.words import words
+
+WORDS_FILE = Path(__file__).with_suffix(".npz")
+
+
+def without_accents(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+
+
+def key_of_word(word: str) -> int:
+    return crc32(without_accents(word).encode())
+
+
+def is_mostly_foreign(phrase: str) -> bool:
+    """Whether half of its longer words are common in another language and rare in English."""
+    keys = np.array([key_of_word(word) for word in words(phrase) if len(word) > 2], np.int64)
+    listed = np.count_nonzero(positions(_keys(), keys) < len(_keys()))
+    return bool(0 < len(keys) <= 2 * listed)
+
+
+@cache
+def _keys() -> Ints:
+    with np.load(WORDS_FILE) as saved:
+        keys: Ints = saved["steps"].T.copy().view("<u4").cumsum(dtype=np.int64)
+    return keys
