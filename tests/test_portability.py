@@ -1,4 +1,4 @@
-"""Tamis needs none of the POSIX names that Windows lacks. This does not run Windows itself."""
+"""Tamis keeps within what Windows has, as far as Linux can imitate that. Windows is not run."""
 
 import os
 import socket
@@ -29,6 +29,7 @@ def pair():
         return socket.create_connection(listener.getsockname()), listener.accept()[0]
 
 def only_sockets(*waited, plain=select.select):
+    assert 0 < max(map(len, waited[:3])) <= 512
     for each in (each for group in waited[:3] for each in group):
         assert stat.S_ISSOCK(os.fstat(each if isinstance(each, int) else each.fileno()).st_mode)
     return plain(*waited)
@@ -60,15 +61,54 @@ print(runner.progress.error, runner.progress.report.stopped)
 """
 
 
+MANY_AT_ONCE = """
+import socket, sys
+from tamis.net.fetch import Fetcher
+from tamis.net.http import Request
+from tamis.workers.link import WorkerLink
+from tamis.workers.messages import Setup
+from tamis.workers.pool import WorkerPool
+
+fetcher, responses = Fetcher("Tamis", 60), []
+fetcher.poll(0)
+for number in range(700):
+    fetcher.start(Request(f"{sys.argv[1]}/{number}", trusted=True), responses.append)
+while len(fetcher):
+    fetcher.poll(1)
+fetcher.close()
+
+class Cluster:
+    listener = socket.create_server(("127.0.0.1", 0), backlog=700)
+    def wanted(self):
+        return 600
+    def launch(self):
+        return WorkerLink(socket.create_connection(self.listener.getsockname()), lambda: None)
+
+(pool := WorkerPool(Cluster(), Setup())).collect(0)
+print(sum(response.status == 200 for response in responses), len(pool))
+"""
+
+
+def like_windows(folder):
+    (folder / "sitecustomize.py").write_text(SITECUSTOMIZE)
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    return os.environ | {"PYTHONPATH": path, "STARTED": str(folder / "started")}
+
+
+def test_no_more_sockets_are_watched_than_windows_allows(serve, tmp_path):
+    argv = [sys.executable, "-c", MANY_AT_ONCE, serve({"*": "Hello"}).url]
+    env = like_windows(tmp_path)
+    done = subprocess.run(argv, env=env, capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("700 511\n", "")
+
+
 def endless(asked):
     number = int(asked.path[1:])
     return page(prose(-number, 3), *[f"/{3 * number + n}" for n in (1, 2, 3)], text=prose(number))
 
 
 def test_the_interface_crawls_indexes_and_stops_without_posix_names(serve, tamis, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(SITECUSTOMIZE)
-    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    env = os.environ | {"PYTHONPATH": path, "STARTED": str(started := tmp_path / "started")}
+    env, started = like_windows(tmp_path), tmp_path / "started"
     argv = [sys.executable, "-c", RUN_FROM_THE_INTERFACE, tamis.folder, serve({"*": endless}).url]
     done = subprocess.run([*argv, started], env=env, capture_output=True, text=True, timeout=120)
     assert not done.stderr, done.stderr

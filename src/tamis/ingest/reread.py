@@ -33,8 +33,7 @@ _OUTDATED = """
     WHERE v.reader != ?
 """
 _VERSIONS = f"""
-    SELECT v.id AS version, p.id, p.url, p.outcome, p.version AS current, v.opt_out, v.title,
-        v.digest
+    SELECT v.id AS version, p.id, p.url, p.outcome, p.version AS current, v.opt_out
     {_OUTDATED} AND v.id > ?
 """
 

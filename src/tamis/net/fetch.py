@@ -105,7 +105,9 @@ class Fetcher:
             seconds = min(seconds, RECHECK_SECONDS)
         if (due := 0 if ended else self._multi.timeout()) >= 0:
             seconds = min(seconds, due / 1000)
-        for key, events in self._selector.select(seconds):
+        if not self._watched:  # Windows refuses to wait on no socket.
+            time.sleep(seconds)
+        for key, events in self._selector.select(seconds) if self._watched else ():
             if key.data:
                 ready = pycurl.CSELECT_IN if events & selectors.EVENT_READ else 0
                 ready |= pycurl.CSELECT_OUT if events & selectors.EVENT_WRITE else 0

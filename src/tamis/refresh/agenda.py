@@ -121,6 +121,10 @@ class RefreshAgenda:
             self._learned = self._stride
         self._learned += len(visits)
 
+    def conclude(self) -> None:
+        """The run is over, and has corrected its texts if it could."""
+        self._checks.touched.conclude()
+
     def flush(self) -> bool:
         if (visits := self._checks.flush()) is not None:
             self._record(visits)

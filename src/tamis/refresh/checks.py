@@ -16,6 +16,7 @@ from tamis.frontier.sources import Source
 from tamis.net.urls import key_of, site_of
 from tamis.outcomes import DEFERRED, Outcome
 from tamis.refresh.staleness import Staleness
+from tamis.refresh.touched import TouchedPages
 from tamis.refresh.verdicts import Judge, Verdict, fingerprint_of, with_validators
 from tamis.store import history
 from tamis.workers.messages import Kind, Result
@@ -59,7 +60,7 @@ class Checks:
         self._answers = Counter[object]()
         self.earlier: dict[str, Earlier] = {}
         self.changed: list[int] = []
-        self.unchecked = 0
+        self.touched, self.unchecked = TouchedPages(run.db), 0
 
     def see(self, look: Look, visit: Visit) -> list[Visit]:
         """Gives the visits that are to be recorded now, as a crawl would record them."""
@@ -101,6 +102,7 @@ class Checks:
             return
         change = ("changed" if earlier and earlier.links else "new") if source.page else None
         if earlier and earlier.version:
+            self.touched.add(source.id, earlier.version)
             self._run.writer.pages.supersede(source.id, earlier.version)
             self._count_as_unchanged()
             change = None

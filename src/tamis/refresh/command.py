@@ -57,8 +57,8 @@ def _round(folder: Path, options: RefreshOptions) -> Report:
             run = Run(db, focus, options, origins, "refresh", options.budget or 0)
             patience = OVERDUE_ROUNDS * float(options.every) if options.watch else None
             scheduler = Scheduler(run, scorer_for(run, hunt=False), resume=False)
-            run.carry_out(
-                RefreshAgenda(run, scheduler, options.budget, patience), launcher, forms_in
-            )
+            agenda = RefreshAgenda(run, scheduler, options.budget, patience)
+            run.carry_out(agenda, launcher, forms_in)
+            agenda.conclude()
     options.after_round(run.report)
     return run.report

@@ -49,11 +49,7 @@ def save_texts(db: Database, pages: Sequence[tuple[int, bytes, bytes, bytes]]) -
     rows = [(bag, evidence, page) for page, _, bag, evidence in pages]
     db.executemany("UPDATE features SET bag = ?, evidence = ? WHERE page = ?", rows)
     log_for_index(db, ids := [page for page, *_ in pages])
-    # A text that is revised for the first time has only just come, which its version's date shows.
-    again = db.execute(
-        f"SELECT page FROM outlines WHERE is_revised AND page IN {_PAGES}", (as_json(ids),)
-    )
-    log_revisions(db, [page for (page,) in again])
+    log_revisions(db, ids)
 
 
 def log_revisions(db: Database, pages: Sequence[int]) -> None:
@@ -64,6 +60,16 @@ def log_revisions(db: Database, pages: Sequence[int]) -> None:
     )
 
 
+def revised_at(db: Database, page: int) -> float:
+    return float(db.one("SELECT at FROM revisions WHERE page = ?", page) or 0)
+
+
+def restore_revision(db: Database, page: int, at: float) -> None:
+    """The page's text is again what it was after `at`. A change of its label still counts."""
+    sql = "UPDATE revisions SET at = max(?, coalesce(moved_at, 0)) WHERE page = ?"
+    db.execute(sql, (at, page))
+
+
 def expire_labels(db: Database, pages: Sequence[int]) -> None:
     """They stand until the next relabelling."""
     db.execute(f"UPDATE pages SET model = NULL WHERE id IN {_PAGES}", (as_json(pages),))
@@ -71,6 +77,10 @@ def expire_labels(db: Database, pages: Sequence[int]) -> None:
 
 def save_furniture(db: Database, host: str, packed: bytes) -> None:
     """Every page of the host must have been revised by it."""
+    if db.one("SELECT length(furniture) FROM furniture WHERE host = ?", host):
+        # An interrupted run's pages have had their chunks and Markdown cut by the old furniture.
+        new = db.execute("SELECT page FROM outlines WHERE host = ? AND NOT is_revised", (host,))
+        log_revisions(db, [page for (page,) in new])
     db.execute("INSERT OR REPLACE INTO furniture VALUES (?, ?)", (host, packed))
     db.execute("UPDATE outlines SET is_revised = 1 WHERE host = ? AND NOT is_revised", (host,))
 

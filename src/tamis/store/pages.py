@@ -133,8 +133,8 @@ class PageWriter:
     def rewrite(self, stored: Row, page: Page, in_language: bool, veto: Flaw | None) -> None:
         """Put what a newer reader makes of a version's body in the place of the old reading.
 
-        `stored` has the page's `id`, `url` and `outcome`, the `version`, the `current` one, its
-        `title` and `digest`, and its `opt_out`, which may have come from robots.txt.
+        `stored` has the page's `id`, `url` and `outcome`, the `version`, the `current` one, and
+        its `opt_out`, which may have come from robots.txt.
         """
         db, page_id, version = self._db, stored["id"], stored["version"]
         page.facts = page.facts._replace(opt_out=page.facts.opt_out or bool(stored["opt_out"]))
@@ -152,8 +152,7 @@ class PageWriter:
         )
         self._save_derived(page_id, version, stored["url"], page)
         log_for_index(db, [page_id])
-        if (page.title, page.digest) != (stored["title"], stored["digest"]):
-            log_revisions(db, [page_id])
+        log_revisions(db, [page_id])  # Even with the same text, its Markdown may differ.
 
     def supersede(self, page_id: int, old_version: int) -> None:
         """Drop a version that the page's current one says the same as, and take over its date."""

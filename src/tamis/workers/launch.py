@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tamis.net.open_files import most_watched
 from tamis.options import WorkOptions
 from tamis.workers.link import Launcher, WorkerLink
 from tamis.workers.subprocesses import ChildProcess
@@ -68,7 +69,7 @@ def launcher_for(options: WorkOptions, pages: int, killable: bool = True) -> Ite
     if count == 1 and not killable:
         yield InProcess()
         return
-    processes = Processes(count)
+    processes = Processes(min(count, most_watched() - 1))
     try:
         yield processes
     finally:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tamis.errors import TamisError
+from tamis.net.open_files import most_watched
 from tamis.workers.link import Launcher, WorkerLink
 from tamis.workers.memory import MachineMemory, Turn
 from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
@@ -188,7 +189,8 @@ class WorkerPool:
                 worker.heard_at = now
             elif now > worker.heard_at + allowed:
                 lost += self._remove(worker)
-        for _ in range(self._launcher.wanted() - len(self._running)):
+        wanted = min(self._launcher.wanted(), most_watched() - 1)  # One is for isolated tasks.
+        for _ in range(wanted - len(self._running)):
             worker = self._start()
             self._running[worker.stats] = worker
         self._most_running = max(self._most_running, len(self._running))
