@@ -12,7 +12,8 @@ from tamis.workers.subprocesses import ChildProcess, ParentProcess
 
 FIRST_PAGES = 100
 FIRST_SECONDS = 3.0
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.5, 10.0
+POLL_SECONDS = 0.25
+LONGEST_ROUND_SECONDS = 10.0
 
 
 class BackgroundIndexer:
@@ -54,14 +55,24 @@ def _await_finish(parent: ParentProcess, finish: threading.Event) -> None:
 
 
 def _index_until(folder: Path, finish: threading.Event) -> None:
-    """Each round makes a segment that must be merged later, so the rounds grow further apart."""
+    """Each commit makes a segment that must be merged later, so the commits grow further apart.
+
+    Pages are indexed as they come all the same, which leaves little for the run's end.
+    """
     from tamis.search.indexer import update_index
 
-    began, pause = time.monotonic(), 0.0
-    while not finish.wait(pause):
+    def go_on() -> bool:
+        if finish.is_set() or time.monotonic() > due:
+            return False
+        finish.wait(POLL_SECONDS)
+        return True
+
+    began = due = time.monotonic()
+    while not finish.is_set():
         with suppress(TamisError):  # The last round will meet it again.
-            update_index(folder, wait=0)
-        pause = min(SHORTEST_PAUSE + (time.monotonic() - began) / 8, LONGEST_PAUSE)
+            update_index(folder, wait=0, go_on=go_on)
+        finish.wait(POLL_SECONDS)  # Others may take the index's lock now.
+        due = (now := time.monotonic()) + min(now - began, LONGEST_ROUND_SECONDS)
     update_index(folder)
 
 

@@ -1,6 +1,7 @@
 """Bringing the index up to the store, by replaying the store's log of changed pages."""
 
 import shutil
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from sqlite3 import Row
@@ -27,7 +28,7 @@ from tamis.text.lexicon import Lexicon
 from tamis.text.words import spelled_out, stemming_language
 
 PAGES_A_COMMIT = 20_000
-PAGES_A_READ = 8
+PAGES_A_READ = 32
 HEAP_BYTES = 48_000_000
 INDEXED_CHARACTERS = 2_000_000
 CELL = 8
@@ -41,8 +42,13 @@ _CHANGES = """
 """
 
 
-def update_index(folder: Path, wait: float = 600, anew: bool = False) -> None:
-    """Index what has changed. Replaying twice does no harm, so a crash costs only time."""
+def update_index(
+    folder: Path, wait: float = 600, anew: bool = False, go_on: Callable[[], bool] = bool
+) -> None:
+    """Index what has changed. Replaying twice does no harm, so a crash costs only time.
+
+    For as long as `go_on` says so, later changes go into the same commit.
+    """
     busy = f"Another Tamis is updating the index of {folder}. Try again in a moment."
     home = home_of(folder)
     with database.reading(folder) as db, database.locked(home / LOCK, busy, wait):
@@ -51,7 +57,7 @@ def update_index(folder: Path, wait: float = 600, anew: bool = False) -> None:
             state = _copy_index(db, home)
         for is_fresh in (anew or not state.seq, True):
             try:
-                return _replay(db, home, State(state.collection) if is_fresh else state)
+                return _replay(db, home, State(state.collection) if is_fresh else state, go_on)
             except BaseException as error:
                 if not is_index_failure(error):
                     raise
@@ -76,27 +82,30 @@ def _copy_index(db: Database, home: Path) -> State:
     return state
 
 
-def _replay(db: Database, home: Path, state: State) -> None:
-    path, end, is_fresh = home / FOLDER, latest(db), not state.seq
+def _replay(db: Database, home: Path, state: State, go_on: Callable[[], bool]) -> None:
+    path, is_fresh = home / FOLDER, not state.seq
     if is_fresh:
         shutil.rmtree(path, ignore_errors=True)
         path.mkdir()
-    elif state.seq == end:
+    elif state.seq == latest(db):
         return
     index = tantivy.Index(schema(), str(path)) if is_fresh else tantivy.Index.open(str(path))
-    writer = index.writer(HEAP_BYTES, 1)
-    reads = db.chunks(_CHANGES, end, state.seq, size=PAGES_A_READ, blob="texts")
-    for count, rows in enumerate(reads, 1):
-        for row in () if is_fresh else rows:
-            writer.delete_documents_by_term("id", row["id"])
-        for document in _documents([row for row in rows if row["kept"]], state):
-            writer.add_document(document)
-        if count % (PAGES_A_COMMIT // PAGES_A_READ) == 0:
-            writer.commit()
-            state.seq = rows[-1]["seq"]
-            state.save(home)
+    writer, uncommitted = index.writer(HEAP_BYTES, 1), 0
+    while True:
+        end = latest(db)
+        for rows in db.chunks(_CHANGES, end, state.seq, size=PAGES_A_READ, blob="texts"):
+            for row in () if is_fresh else rows:
+                writer.delete_documents_by_term("id", row["id"])
+            for document in _documents([row for row in rows if row["kept"]], state):
+                writer.add_document(document)
+            if (uncommitted := uncommitted + len(rows)) >= PAGES_A_COMMIT:
+                writer.commit()
+                state.seq, uncommitted = rows[-1]["seq"], 0
+                state.save(home)
+        state.seq, is_fresh = end, False
+        if not go_on():
+            break
     writer.commit()
-    state.seq = end
     state.save(home)
     writer.wait_merging_threads()
 
