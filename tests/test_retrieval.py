@@ -61,9 +61,27 @@ def test_text_with_no_spaces_and_a_markdown_file_are_cut_too(collection, tmp_pat
     assert len({chunk.id for chunk in chunks}) == 5
 
 
-def test_the_manuals_recipe_keeps_a_vector_store_current(web, collection, tmp_path):
+@pytest.fixture
+def recipe():
     manual = (Path(__file__).parent.parent / "docs" / "retrieval.md").read_text(encoding="utf-8")
-    exec(re.search(r"(?s)```python\n(.*?)```", manual)[1], recipe := {})
+    exec(re.search(r"(?s)```python\n(.*?)```", manual)[1], names := {})
+    return names
+
+
+def test_the_manuals_recipe_misses_nothing_of_a_run_under_way(collection, tmp_path, recipe):
+    store, since = {}, [0]
+
+    def sync(_=None):
+        since.append(recipe["sync"](collection, store, str, since[-1]))
+
+    for name in "ab":
+        (tmp_path / f"{name}.html").write_text(page(name, text=prose(name)))
+        collection.import_(tmp_path / f"{name}.html", progress=sync)
+        sync()
+    assert len(store) == 2
+
+
+def test_the_manuals_recipe_keeps_a_vector_store_current(web, collection, tmp_path, recipe):
     embedded, store = [], {}
 
     def sync(since):

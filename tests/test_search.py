@@ -148,6 +148,14 @@ def test_the_command_prints_text_from_the_web_as_text(library):
     assert "No kept page matches" in tamis("search", "unobtainium").stderr
 
 
+def test_a_misspelt_option_is_no_word_of_the_query(library):
+    tamis = Command(library.folder)
+    for typed, meant in (("--limt", "--limit"), ("--language=en", "--lang"), ("--jsno", "--json")):
+        assert f"Did you mean {meant}?" in tamis("search", "giant", typed, status=2).stderr
+    for query in (["giant", "--force"], ["giant", '"--red"'], ["giant --limt"]):
+        assert tamis.rows("search", *query)
+
+
 PIECES = [
     '"',
     " ",

@@ -1,5 +1,6 @@
 """The commands that look into a collection."""
 
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 @on_collection
 def search(collection: Collection, query: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search the kept pages. Put a phrase in double quotes."""
+    if len(query) > 1:
+        _refuse_misspelt_options(query)
     hits = collection.search(" ".join(query), **options)
     if as_json:
         return json_lines(hits)
@@ -32,6 +35,19 @@ def search(collection: Collection, query: tuple[str, ...], as_json: bool, **opti
         )
         click.echo(f"  {_highlighted(hit) if sys.stdout.isatty() else safe(hit.snippet)}\n")
     return None if hits else say("No kept page matches.")
+
+
+def _refuse_misspelt_options(query: tuple[str, ...]) -> None:
+    """Any other word with dashes before it is searched for, as an option in a manual may be."""
+    for name in (word.partition("=")[0] for word in query if re.fullmatch(r"--\w\S*", word)):
+        from difflib import get_close_matches
+
+        options = [flag.lstrip("-") for each in search.params for flag in each.opts if "-" in flag]
+        if name[2:] not in options and (meant := get_close_matches(name[2:], options, 1, 0.66)):
+            raise UsageError(
+                f"There is no option {name}. Did you mean --{meant[0]}?"
+                f" To search for it, write '\"{name}\"'."
+            )
 
 
 def _highlighted(hit: "Hit") -> str:
