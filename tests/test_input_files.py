@@ -3,6 +3,8 @@ import csv
 import io
 import random
 import unicodedata
+from itertools import zip_longest
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -11,8 +13,10 @@ from tamis.errors import TamisError, UsageError
 from tamis.inputs.comparisons import read_weights
 from tamis.inputs.labels import read_labels
 from tamis.inputs.seeds import read_seeds
+from tamis.inputs.tables import read_rows
 from tamis.inputs.topic_files import read_topics
 from tamis.topics.topic import Topic
+from tamis.topics.word_model import download
 
 
 def seed_urls(path):
@@ -188,6 +192,74 @@ def test_cells_that_are_hyperlinks_give_their_addresses(saved, tmp_path):
     assert seed_urls(saved(f"- [Puffins]({urls[0]})\n- [Owls]({urls[1]})", "list.md")) == urls
 
 
+@pytest.mark.parametrize("name", ["links.ods", "links.xls"])
+def test_hyperlinks_are_read_from_other_workbooks_too(name):
+    """Under a title, in the second column: two links, a HYPERLINK formula, an address, a link."""
+    path = Path(__file__).parent / "fixtures" / name
+    urls = [f"https://{site}.test/{'owls?x=1&y=2' * (site == 'b')}" for site in "abcde"]
+    if path.suffix == ".ods":
+        assert seed_urls(path) == list(read_labels(path)) == urls
+        return
+    cells = [row[1] for _, row in read_rows(path, links=True)]
+    assert cells[2:] == [*urls[:2], "Gulls", *urls[3:]]
+    for read in (read_seeds, read_labels, read_topics):
+        with pytest.raises(UsageError, match=r"Gulls.* HYPERLINK formula .* save it as \.xlsx"):
+            read(path)
+
+
+SUBJECTS = [
+    ["astronomy", "planet", "telescope", "comet"],
+    ["cooking", "oven", "recipe", "flour"],
+    ["football", "goalkeeper", "league", "referee"],
+    ["music", "guitar", "melody", "choir"],
+]
+IN_FRENCH = [
+    ["astronomie", "planète", "étoile", "lune"],
+    ["cuisine", "recette", "farine", "gâteau"],
+]
+
+
+@pytest.mark.parametrize("by_columns", [False, True])
+@pytest.mark.parametrize(
+    "topics",
+    [
+        *([each[:words] for each in SUBJECTS[:count]] for count, words in [(3, 3), (4, 2), (2, 4)]),
+        [SUBJECTS[0], SUBJECTS[1], SUBJECTS[2][:2]],
+        IN_FRENCH,
+    ],
+)
+def test_the_words_tell_whether_topics_are_in_rows_or_in_columns(saved, topics, by_columns):
+    lines = zip_longest(*topics, fillvalue="") if by_columns else topics
+    found = read_topics(saved("\n".join(map(",".join, lines))))
+    assert [[topic.name, *topic.keywords] for topic in found] == topics
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        '"planet, comet","oven, flour",guitar',
+        "planet,oven,music\ncomet,flour,choir",
+        "planet,oven,",
+    ],
+)
+def test_untidy_columns_are_not_taken_for_rows(saved, keywords):
+    with pytest.raises(UsageError, match="end each name in line 1 with a colon"):
+        read_topics(saved(f"astronomy,cooking,music\n{keywords}"))
+    found = read_topics(saved(f"astronomy:,cooking:,music:\n{keywords}"))
+    assert [topic.name for topic in found] == ["astronomy", "cooking", "music"]
+
+
+def test_meaning_outweighs_a_first_row_in_capitals(saved):
+    found = read_topics(saved("```\nAstronomy,Mars,Venus\ncooking,oven,flour\n```"))
+    assert [topic.name for topic in found] == ["Astronomy", "cooking"]
+
+
+def test_with_no_word_model_such_a_table_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(download, "cached_folder", lambda name: None)
+    with pytest.raises(UsageError, match="each row, or in each column"):
+        read_topics(saved("astronomy,cooking,music\nplanet,oven,guitar"))
+
+
 def test_an_example_file_is_found_beside_its_topics_file(saved):
     example = saved("<title>Puffins</title><p>They nest on cliffs.", "puffins.html")
     (birds,) = read_topics(saved("topic,example\nbirds,puffins.html\n,https://a.test"))
@@ -205,7 +277,7 @@ def test_an_example_file_is_found_beside_its_topics_file(saved):
         (read_seeds, "s.txt", "ftp://a.test/", "not an http or https address"),
         (read_seeds, "s.txt", "http:/a.test\nhttps://b.test/", "line 1: 'http:/a.test' is not"),
         (read_seeds, "s.csv", "https//a.test,https://b.test", "'https//a.test' is not"),
-        (read_topics, "t.csv", "birds,stars\nnest,orbit\nbeak,comet", "each row, or in each col"),
+        (read_topics, "t.csv", "cat,dog,cow\npig,goat,sheep", "each row, or in each col"),
         (read_topics, "t.csv", "Field,Keywords\nbirds,nest", "name its first column topic"),
         (read_seeds, "s.csv", "name,url", "holds no web address"),
         (read_seeds, "s.xlsx", "a.test", "not a workbook"),

@@ -4,11 +4,16 @@ import io
 import re
 import warnings
 import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
 
 MOST_ROWS, MOST_COLUMNS = 100_000, 26
 
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_HREF = "{http://www.w3.org/1999/xlink}href"
 _WRITTEN = re.compile(
-    r"""=\s*HYPERLINK\(\s*"(https?://[^"]+)".*"""
+    r"""(?:of:)?=\s*HYPERLINK\(\s*"(https?://[^"]+)".*"""
     r"|(?:(?:[-*•]|\d+[.)]) )?\[[^\]]*\]\((https?://\S+)\)"
     r"""|<a\s[^>]*?href=["'](https?://[^"']+)["'].*""",
     re.IGNORECASE,
@@ -21,22 +26,69 @@ def written_target(text: str) -> str:
     return next(filter(None, found.groups())) if found else text
 
 
+def unread_links(path: Path) -> str:
+    """A sentence to follow an error about a cell that is no address."""
+    said = " A HYPERLINK formula cannot be read from an .xls file: save it as .xlsx."
+    return said * (path.suffix.lower() == ".xls")
+
+
 def workbook_targets(data: bytes, sheet: str) -> dict[tuple[int, int], str]:
-    """The web addresses behind an Excel sheet's cells, by row from 1 and column from 0."""
-    with zipfile.ZipFile(io.BytesIO(data)) as book:
-        parts = (name for name in book.namelist() if name.startswith("xl/worksheets/"))
-        if not any(b"hyperlink" in book.read(name).lower() for name in parts):
-            return {}
-    import openpyxl  # Calamine, which is far quicker, does not read links.
+    """The web addresses behind a sheet's cells, by row from 1 and column from 0."""
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        links = _in_xls(data, sheet)
+    else:
+        book = zipfile.ZipFile(io.BytesIO(data))
+        links = _in_ods(book, sheet) if "content.xml" in book.namelist() else _in_xlsx(book, sheet)
+    return {
+        (line, column): target
+        for line, column, target in links
+        if target.lower().startswith(("http://", "https://"))
+    }
+
+
+def _in_xlsx(book: zipfile.ZipFile, sheet: str) -> Iterator[tuple[int, int, str]]:
+    parts = (name for name in book.namelist() if name.startswith("xl/worksheets/"))
+    if not any(b"hyperlink" in book.read(name).lower() for name in parts):
+        return
+    import openpyxl  # Calamine, which is far quicker, does not read formulas.
 
     with warnings.catch_warnings(action="ignore"):
-        cells = openpyxl.load_workbook(io.BytesIO(data))[sheet]
+        cells = openpyxl.load_workbook(book.fp)[sheet]
     # One formatted cell in a far corner would have every cell up to it made.
     rows = cells.iter_rows(1, min(cells.max_row, MOST_ROWS), 1, min(cells.max_column, MOST_COLUMNS))
-    targets = {}
     for cell in (cell for row in rows for cell in row):
         link = cell.hyperlink
-        target = (link and link.target) or written_target(str(cell.value))
-        if target.lower().startswith(("http://", "https://")):
-            targets[cell.row, cell.column - 1] = target
-    return targets
+        yield cell.row, cell.column - 1, (link and link.target) or written_target(str(cell.value))
+
+
+def _in_xls(data: bytes, sheet: str) -> Iterator[tuple[int, int, str]]:
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), on_demand=True)
+        links = book.sheet_by_name(sheet).hyperlink_list
+    except Exception as error:  # It meets a damaged file with an error of any kind.
+        raise ValueError(f"its hyperlinks are damaged ({error})") from error
+    for link in links:
+        for row in range(link.frowx, link.lrowx + 1) if link.type == "url" else ():
+            yield row + 1, link.fcolx, link.url_or_path
+
+
+def _in_ods(book: zipfile.ZipFile, sheet: str) -> Iterator[tuple[int, int, str]]:
+    """Equal rows and equal cells are written once, with a count."""
+    line, name = 1, None
+    for event, part in ElementTree.iterparse(book.open("content.xml"), ("start", "end")):
+        if (event, part.tag) == ("start", f"{_TABLE}table"):
+            name = part.get(f"{_TABLE}name")
+        if (event, part.tag) != ("end", f"{_TABLE}table-row"):
+            continue
+        if name == sheet:
+            end, column = line + int(part.get(f"{_TABLE}number-rows-repeated", 1)), 0
+            for cell in part:
+                links = filter(None, (each.get(_HREF) for each in cell.iter()))
+                target = next(links, "") or written_target(cell.get(f"{_TABLE}formula", ""))
+                if target and column < MOST_COLUMNS:
+                    yield from ((n, column, target) for n in range(line, min(end, MOST_ROWS + 1)))
+                column += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+            line = end
+        part.clear()

@@ -9,6 +9,7 @@ import orjson
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
+from tamis.inputs.hyperlinks import unread_links
 from tamis.inputs.topic_tables import TOPIC_HEADINGS
 from tamis.topics.topic import tidy
 
@@ -82,7 +83,10 @@ def _from_table(path: Path) -> Iterator[Entry]:
     for line, row in rows:
         if len(row) == 1 and not _LOOKS_LIKE_A_PAGE.search(row[0]):
             raise UsageError(f"{path}, line {line}: {row[0][:40]!r} is not an address and a topic.")
-        yield line, tables.cell(row, columns["url"]), tables.cell(row, columns["topic"])
+        page = tables.cell(row, columns["url"])
+        if page and (cause := unread_links(path)) and not _LOOKS_LIKE_A_PAGE.search(page):
+            raise UsageError(f"{path}, line {line}: {page[:40]!r} is not an address.{cause}")
+        yield line, page, tables.cell(row, columns["topic"])
 
 
 def _below_titles(rows: list[tables.Row], path: Path) -> list[tables.Row]:
@@ -91,5 +95,6 @@ def _below_titles(rows: list[tables.Row], path: Path) -> list[tables.Row]:
         if _LOOKS_LIKE_A_PAGE.search(row[0]):
             return rows[place:]
     if rows:
-        raise UsageError(f"{path} has no addresses in its first column. Add the header url,topic.")
+        cure = unread_links(path) or " Add the header url,topic."
+        raise UsageError(f"{path} has no addresses in its first column.{cure}")
     return rows

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tamis.errors import UsageError
+from tamis.inputs.hyperlinks import unread_links
 from tamis.inputs.tables import cell, read_rows
 from tamis.net.routes import with_parameter
 from tamis.net.urls import LONGEST_URL, normalize
@@ -50,9 +51,7 @@ def read_seeds(path: Path) -> list[Seed]:
         for column, text in enumerate(row):
             votes[column] += _is_meant(text) * (3 if "://" in text else 2)
     if not votes.total():
-        hides_links = path.suffix.lower() in (".xls", ".ods")
-        hint = " If its cells are hyperlinks, save it as .xlsx." * hides_links
-        raise UsageError(f"{path} holds no web address.{hint}")
+        raise UsageError(f"{path} holds no web address.{unread_links(path)}")
     column = votes.most_common(1)[0][0]
     seeds: list[Seed] = []
     for line, row in rows:
@@ -64,7 +63,7 @@ def read_seeds(path: Path) -> list[Seed]:
                 )
             seeds += [parse_seed(address, where) for address in found]
         elif _is_meant(text) or (text and seeds and row != rows[0][1]):
-            raise UsageError(f"{where}{text[:80]!r} is not a web address.")
+            raise UsageError(f"{where}{text[:80]!r} is not a web address.{unread_links(path)}")
     return seeds
 
 

@@ -47,7 +47,7 @@ def read_rows(path: Path, may_be_list: bool = False, links: bool = False) -> lis
 
 def _is_note(row: list[str]) -> bool:
     """A lone # before other cells is the header of a column of row numbers."""
-    return row[0].startswith("#") and not (row[0] == "#" and any(row[1:]))
+    return row[0].startswith(("#", "```")) and not (row[0] == "#" and any(row[1:]))
 
 
 def find_header(rows: list[Row], names: dict[str, set[str]]) -> tuple[dict[str, int], list[Row]]:
@@ -121,8 +121,7 @@ def _workbook(path: Path, links: bool) -> list[Row]:
             for name in book.sheet_names
         )
         name, values = next((sheet for sheet in sheets if sheet[1]), ("", []))
-        is_excel = links and name and path.suffix.lower() in (".xlsx", ".xlsm")
-        targets = workbook_targets(data, name) if is_excel else {}
+        targets = workbook_targets(data, name) if links and name else {}
     except (CalamineError, zipfile.BadZipFile, LookupError, ValueError, SyntaxError) as error:
         raise UsageError(f"{path} is not a workbook that can be read: {error}") from error
     rows = {n: [str(value).removesuffix(".0") for value in row] for n, row in enumerate(values, 1)}

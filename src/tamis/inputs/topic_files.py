@@ -9,6 +9,7 @@ from typing import Any
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
+from tamis.inputs.hyperlinks import unread_links
 from tamis.inputs.topic_tables import spelled, topics_in_table
 from tamis.net.urls import normalize
 from tamis.options import TopicOptions, listed
@@ -74,6 +75,8 @@ def _example(name: str, source: Path, files: bool) -> tuple[str, str]:
             f"{source}: an uploaded topic's examples must be http or https addresses,"
             f" not {name[:80]!r}."
         )
+    if (cause := unread_links(source)) and not os.path.exists(source.parent / name):  # noqa: PTH110
+        raise UsageError(f"{source}: {name[:80]!r} is neither an address nor a file.{cause}")
     from tamis.inputs.documents import read_file
     from tamis.text.terms import sample
 

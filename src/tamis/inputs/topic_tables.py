@@ -1,12 +1,12 @@
 """Topics from a table, in whichever way it is laid out."""
 
 import unicodedata
-from itertools import zip_longest
 from pathlib import Path
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
-from tamis.topics.topic import SEPARATORS, Topic, split_keywords, tidy
+from tamis.inputs.topic_layout import a_topic_to_a_row
+from tamis.topics.topic import Topic, split_keywords, tidy
 
 TOPIC_HEADINGS = tables.headings(
     "topic,topics,category,categories,name,topic name,label,subject,subjects,theme,themes,sujet,"
@@ -73,7 +73,7 @@ def _guessed_columns(rows: list[tables.Row], path: Path) -> tuple[dict[str, int]
     weighted = sum(tables.is_number(tables.cell(row, 2)) for _, row in rows)
     if 2 * weighted > len(rows) and not any(any(row[3:]) for _, row in rows):
         return {"topic": 0, "keyword": 1, "weight": 2}, rows
-    return {}, _a_topic_to_a_row(rows, path)
+    return {}, a_topic_to_a_row(rows, path)
 
 
 def _without_other_columns(
@@ -122,44 +122,6 @@ def _below_header(rows: list[tables.Row], path: Path) -> list[tables.Row]:
         if any(others):
             break
     return rows
-
-
-def _a_topic_to_a_row(rows: list[tables.Row], path: Path) -> list[tables.Row]:
-    """Turn a table with a topic to each column, whose names are marked by colons or capitals."""
-    start = next((place for place, (_, row) in enumerate(rows) if any(row[1:])), len(rows))
-    grid = [row for _, row in rows[start:]]
-    columns = [list(each) for each in zip_longest(*grid, fillvalue="") if any(each)]
-    if len(grid) < 2 or not all(map(_may_be_a_topic, columns)):
-        return rows
-    names, words = [each[0] for each in columns], [w for each in columns for w in each[1:] if w]
-    if all(name.endswith(":") for name in names) or _stand_out(names, words):
-        return [(rows[start][0], column) for column in columns]
-    row_names, row_words = [row[0] for row in grid], [w for row in grid for w in row[1:] if w]
-    has_holes = any(not all(row[: sum(map(bool, row))]) for row in grid)
-    is_tall = len(grid) >= max(len(columns), 3)
-    if has_holes or (is_tall and not _stand_out(row_names, row_words)):
-        raise UsageError(
-            f"{path} could hold a topic in each row, or in each column. For rows, add the header"
-            f" topic,keywords. For columns, end each name in line {rows[start][0]} with a colon."
-        )
-    return rows
-
-
-def _may_be_a_topic(column: list[str]) -> bool:
-    """A name, and below it different keywords, one to a cell and with no gap."""
-    filled = [cell.removesuffix(":") for cell in column if cell]
-    is_list = any(":" in cell or SEPARATORS.search(cell) for cell in filled)
-    return (
-        len(set(filled)) == len(filled) > 1
-        and all(column[: len(filled)])
-        and not (is_list or any(map(tables.is_number, filled)))
-    )
-
-
-def _stand_out(names: list[str], words: list[str]) -> bool:
-    """Some keywords are proper names, so they need only be mostly in small letters."""
-    in_capitals = sum(word[:1].isupper() for word in words)
-    return all(name[:1].isupper() for name in names) and 3 * in_capitals <= len(words)
 
 
 def _named(row: list[str], columns: dict[str, int], where: str) -> list[str]:
