@@ -16,6 +16,7 @@ from benchmarks import tables
 
 PARTS = (
     "commands",
+    "handbook",
     "webs",
     "polite",
     "keywords",

@@ -1,8 +1,9 @@
-"""One command, timed through each of the three doors of Tamis.
+"""One command, timed through each of the four doors of Tamis.
 
 The command line is timed from its start to its exit. The Python API is timed around the call, in
 a new interpreter, with every result read. The web interface is timed from the request to the last
 byte, or to the end of the run, in a server that stays up, and its memory is that server's.
+MCP is timed likewise, from a tool's call to its result.
 """
 
 import json
@@ -27,18 +28,22 @@ POLL_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Command:
-    """`route` is its web door, if it has one. With a `body`, the request is a POST."""
+    """`route` is its web door, if it has one. With a `body`, the request is a POST.
+
+    `tool` has the arguments of the MCP tool of the method's name, if there is one.
+    """
 
     method: str
     arguments: list[Any] = field(default_factory=list)
     options: dict[str, Any] = field(default_factory=dict)
     route: str = ""
     body: dict[str, Any] | None = None
+    tool: dict[str, Any] | None = None
 
 
 def command_line(folder: Path, command: Command) -> Timing:
     words = [w for each in command.arguments for w in (each if isinstance(each, list) else [each])]
-    consent = ["--yes"] * (command.method == "prune")
+    consent = ["--yes"] * (command.method in ("prune", "remove"))
     return timing.tamis(command.method.rstrip("_"), *words, *consent, dir=folder, **command.options)
 
 
@@ -111,3 +116,40 @@ def web_interface(folder: Path, log: Path) -> Iterator[Interface]:
         yield interface
     finally:
         timing.end(server)
+
+
+@dataclass(frozen=True)
+class Assistant:
+    """The client of a running `tamis mcp`."""
+
+    server: subprocess.Popen[str]
+
+    def time(self, command: Command) -> Timing:
+        with timing.watching(self.server.pid) as timed:
+            result = self.ask("tools/call", {"name": command.method, "arguments": command.tool})
+        if result.get("isError"):
+            raise RuntimeError(str(result)[:300])
+        return timed
+
+    def ask(self, method: str, parameters: dict[str, Any]) -> dict[str, Any]:
+        self.tell(method, id=time.monotonic_ns() % 10**12, params=parameters)
+        return json.loads(self.server.stdout.readline())["result"]
+
+    def tell(self, method: str, **more: Any) -> None:
+        message = {"jsonrpc": "2.0", "method": method, **more}
+        print(json.dumps(message), file=self.server.stdin, flush=True)
+
+
+@contextmanager
+def assistant(folder: Path) -> Iterator[Assistant]:
+    # With --allow-crawl it starts before there is a collection.
+    argv = [sys.executable, "-m", "tamis", "mcp", "--allow-crawl", f"--dir={folder}"]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            client, about = Assistant(server), {"name": "benchmark", "version": "1"}
+            hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}
+            client.ask("initialize", hello)
+            client.tell("notifications/initialized")
+            yield client
+        finally:
+            timing.end(server)

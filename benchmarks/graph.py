@@ -16,6 +16,7 @@ from tamis import Collection
 from tamis.content.links import Links
 from tamis.net.urls import key_of
 from tamis.store import database
+from tamis.store.saved_results import delete_saved
 
 REPEATS = 3
 AIM_OVER_NETWORKX = 5
@@ -64,6 +65,7 @@ def with_tamis(folder, mode):
     import tamis.graph.command  # noqa: F401
 
     Links.of([address(0)])  # Loads the public suffix list.
+    delete_saved(Path(folder))
     start = time.process_time()
     best = Collection(folder).rank("pagerank", **MODES[mode]).rows[0]
     return time.process_time() - start, best.pagerank

@@ -30,17 +30,22 @@ NAMES = {
     "zh-CN": "安全|安装|软件包更新|网络|桌面应用程序",
 }
 SPARE_REQUESTS = 2
+MISSING = "Not measured: it needs `debian-handbook`, and both word models in the cache"
 
 _LINK = re.compile(r'href="([\w.-]+\.html)')
 _PARAGRAPH = re.compile(r'(?s)<div\s+class="para">.*?</div>')
+
+
+def has_handbook() -> bool:
+    return bool(HANDBOOK.is_dir() and load_embeddings(None).load_tokens())
 
 
 def run(_pages: int, scratch: Path) -> None:
     note = "Means over five chapters: the share of one that is fetched, and F1 of the pages kept."
     columns = ("Named in its language", "F1", "Named in English", "F1")
     with Table("Harvest in other languages", note, "Pages", *columns) as table:
-        if not (HANDBOOK.is_dir() and load_embeddings(None).load_tokens()):
-            table.add("Not measured: it needs `debian-handbook`, and both word models in the cache")
+        if not has_handbook():
+            table.add(MISSING)
             return
         table.case("Breadth-first", _cells, "en-US", [[None] * len(CHAPTERS)], scratch / "plain")
         for lang in NAMES:
@@ -83,7 +88,7 @@ def _crawl(
     pages: dict[str, str], chapter: set[str], topic: str | None, folder: Path
 ) -> tuple[float, float]:
     collection, budget = Collection(folder), len(chapter) + SPARE_REQUESTS
-    with _serving(pages) as (root, asked):
+    with serving_pages(pages) as (root, asked):
         collection.crawl(f"{root}/", topic=topic or (), scope="host", delay=0, max_pages=budget)
     kept = {page.url.removeprefix(root) for page in collection.pages()}
     met = chapter.intersection(asked)
@@ -91,7 +96,7 @@ def _crawl(
 
 
 @contextmanager
-def _serving(pages: dict[str, str]) -> Iterator[tuple[str, list[str]]]:
+def serving_pages(pages: dict[str, str]) -> Iterator[tuple[str, list[str]]]:
     """Yields the site's address and the paths that are asked for. No link leads off the site."""
     asked = []
 

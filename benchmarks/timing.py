@@ -51,6 +51,15 @@ def _megabytes(process: psutil.Process) -> float:
     return 0.0
 
 
+def _cpu_of_tree(pid: int) -> float:
+    """With the descendants that have ended."""
+    seconds = 0.0
+    for process in _tree(pid):
+        with suppress(psutil.Error):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
+
+
 def end(process: subprocess.Popen) -> None:
     """Kill a process that was started here, with its descendants."""
     if process.poll() is None:
@@ -62,7 +71,7 @@ def end(process: subprocess.Popen) -> None:
 
 @contextmanager
 def watching(pid: int) -> Iterator[Timing]:
-    """Time the block, and follow the memory of a process tree meanwhile."""
+    """Time the block, and follow the CPU time and memory of a process tree meanwhile."""
     timing, done = Timing(), threading.Event()
 
     def sample() -> None:
@@ -73,12 +82,14 @@ def watching(pid: int) -> Iterator[Timing]:
             if done.wait(SAMPLE_SECONDS):
                 return
 
+    cpu_before = _cpu_of_tree(pid)
     sampler, began = threading.Thread(target=sample), time.perf_counter()
     sampler.start()
     try:
         yield timing
     finally:
         timing.seconds = time.perf_counter() - began
+        timing.cpu_seconds = _cpu_of_tree(pid) - cpu_before
         done.set()
         sampler.join()
 
