@@ -64,7 +64,8 @@ class RunWriter:
         """Each page's label, and with topics its chance of each."""
         if not self._labeller or not pages:
             return [(Label(), None)] * len(pages)
-        return list(zip(*self._labeller.label(list(map(key_of, urls)), pages), strict=True))
+        labelled = self._labeller.label(list(map(key_of, urls)), pages, self.report.budget)
+        return list(zip(*labelled, strict=True))
 
     def store(self, copy: Copy, origin: Origin, label: Label) -> int:
         speaks = self._focus.speaks(copy.page.lang)
@@ -98,6 +99,8 @@ class RunWriter:
         self.commit()
         if report.stopped in (Stop.INTERRUPTED, Stop.DISK):
             return
+        if self._labeller:
+            self._labeller.expect_relabelling()
         apply_furniture(self._db, self._labeller)
         if self._labeller:
             self._labeller.train_if_grown(1.05 if report.stored < CRAWL_SAMPLE else 1.5)

@@ -62,14 +62,14 @@ class Embeddings:
     find_folder: FolderFinder | None = None
     tokens: "Tokens | None" = None
     _failed: set[bool] = field(default_factory=set)
-    _download: Background[str] | None = None
+    _loading: "tuple[Background[Tokens], bool] | None" = None
 
     def __bool__(self) -> bool:
         return self.name != NO_MODEL
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers get the table alone."""
-        return vars(self) | {"find_folder": None, "tokens": None, "_download": None}
+        return vars(self) | {"find_folder": None, "tokens": None, "_loading": None}
 
     @property
     def has_encoder(self) -> bool:
@@ -78,26 +78,26 @@ class Embeddings:
 
     def load_tokens(self, download: bool = True) -> bool:
         """Whether other languages can be read from now on. A failure is told once."""
-        if self.tokens or not self.find_folder or self._failed & {True, download}:
-            return bool(self.tokens)
-        try:
-            self.tokens = self._make_tokens(self.find_folder, download)
-        except (TamisError, OSError) as error:
-            self._failed.add(download)
-            if download and not isinstance(error, _NotDownloadedError):
-                log.warning(
-                    "%s Other languages are judged by the topics' own words for now.", error
-                )
+        if self._loading and self._loading[1] and not download and not self._loading[0].is_done:
+            return False
+        while self._loading or self._begin_loading(download):
+            assert self._loading
+            (job, was_download), self._loading = self._loading, None
+            try:
+                self.tokens = job.result()
+            except (TamisError, OSError) as error:
+                self._failed.add(was_download)
+                if was_download and not isinstance(error, _NotDownloadedError):
+                    log.warning(
+                        "%s Other languages are judged by the topics' own words for now.", error
+                    )
         return bool(self.tokens)
 
-    def load_tokens_soon(self) -> bool:
-        """Like `load_tokens`, but it does not wait for a download. Ask again later."""
-        if (
-            not (self._download or self._failed & {True} or self.load_tokens(download=False))
-            and self.find_folder
-        ):
-            self._download = Background(partial(self.find_folder, MULTILINGUAL_MODEL, True))
-        return self.load_tokens(download=bool(self._download and self._download.is_done))
+    def load_tokens_soon(self, download: bool = True) -> bool:
+        """Like `load_tokens`, but it does not wait. Ask again later."""
+        if not self._loading:
+            self._begin_loading(download)
+        return (not self._loading or self._loading[0].is_done) and self.load_tokens(download)
 
     def knows(self, text: str) -> bool:
         """Whether the table has every term of a text."""
@@ -126,12 +126,17 @@ class Embeddings:
             return np.zeros((len(texts), DIMENSIONS), np.float32)
         return self.tokens.encode(texts)
 
+    def _begin_loading(self, download: bool) -> bool:
+        if self.tokens or not self.find_folder or self._failed & {True, download}:
+            return False
+        self._loading = Background(partial(self._make_tokens, self.find_folder, download)), download
+        return True
+
     def _make_tokens(self, find_folder: FolderFinder, download: bool) -> "Tokens":
         from tamis.topics.word_model.tokens import Tokens, scale_of
 
         if self.name == DEFAULT_MODEL:
-            begun = self._download and self._download.result()
-            encoder = _encoder(begun or find_folder(MULTILINGUAL_MODEL, download))
+            encoder = _encoder(find_folder(MULTILINGUAL_MODEL, download))
             with np.load(MAP_FILE) as saved:
                 centre, axes = saved["centre"], saved["map"].astype(np.float32) @ self.axes
         else:

@@ -11,6 +11,7 @@ from tamis.topics.prior import Prior
 
 # A few strays in an English crawl are not worth a large download.
 FEWEST_CALLING, CALLING_SHARE = 5, 0.05
+LARGE_BUDGET = 5000
 NO_VECTOR = bytes(8)
 UNJUDGED = "%s of the pages could not be judged by meaning, for want of a word model."
 
@@ -39,11 +40,18 @@ def call_for_download(foreign: int, pages: int) -> bool:
     return 2 * foreign > pages or foreign >= max(FEWEST_CALLING, CALLING_SHARE * pages)
 
 
-def load_meanwhile(embeddings: Embeddings, foreign: int, pages: int) -> bool:
-    """Whether tokens can be read. A run waits for their download only if most pages need it."""
+def load_meanwhile(embeddings: Embeddings, foreign: int, pages: int, budget: int) -> bool:
+    """Whether tokens can be read yet.
+
+    A run waits for their download only if most pages need it. It waits the second that they take to
+    load if it could spend much of its budget meanwhile.
+    """
     if 2 * foreign > pages:
         return embeddings.load_tokens()
-    return call_for_download(foreign, pages) and embeddings.load_tokens_soon()
+    if not call_for_download(foreign, pages):
+        return False
+    is_at_hand = budget < LARGE_BUDGET and embeddings.load_tokens(download=False)
+    return is_at_hand or embeddings.load_tokens_soon()
 
 
 def by_tokens(prior: Prior, pages: Sequence[Sampled]) -> list[bytes]:

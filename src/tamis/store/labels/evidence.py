@@ -44,17 +44,22 @@ class StoredEvidence:
         for rows in self._db.chunks(f"{_BAGS} WHERE f.page > ?"):
             self._save(self.weigh(rows), [row["page"] for row in rows])
 
-    def complete(self, pages: Sequence[Page]) -> None:
+    def complete(self, pages: Sequence[Page], budget: int) -> None:
         """Read the new pages that need it, once enough of this run's have called for the model."""
         unread = [page for page in pages if needs_tokens(self._prior, page.evidence, page.lang)]
         if not self._embeddings.tokens:
             self._pages += len(pages)
             self._foreign += sum(map(self._is_wanted, unread))
-            if not load_meanwhile(self._embeddings, self._foreign, self._pages):
+            if not load_meanwhile(self._embeddings, self._foreign, self._pages, budget):
                 return
         sampled = [Sampled(sample(p.title, texts_of(p.texts)[0]), p.lang, p.bag) for p in unread]
         for page, evidence in zip(unread, by_tokens(self._prior, sampled), strict=True):
             page.evidence = evidence
+
+    def begin_loading(self) -> None:
+        """Begin to load a model that is on this machine, if this run has met a page for it."""
+        if self._foreign:
+            self._embeddings.load_tokens_soon(download=False)
 
     def load_if_needed(self, at_any_cost: bool) -> None:
         """A model that is on this machine reads even a single page."""

@@ -28,7 +28,9 @@ class KeywordLabeller(Labeller):
         self._note_interim()
         self.relabel()
 
-    def label(self, keys: Sequence[int], pages: Sequence[Page]) -> tuple[list[Label], Floats]:
+    def label(
+        self, keys: Sequence[int], pages: Sequence[Page], budget: int
+    ) -> tuple[list[Label], Floats]:
         labels = [
             self._label(k, p.title, p.texts, p.lang) for k, p in zip(keys, pages, strict=True)
         ]

@@ -84,9 +84,11 @@ class Labeller:
         self.train(self.model.reads_terms)
         self.relabel()
 
-    def label(self, keys: Sequence[int], pages: Sequence[Page]) -> tuple[list[Label], Floats]:
+    def label(
+        self, keys: Sequence[int], pages: Sequence[Page], budget: int
+    ) -> tuple[list[Label], Floats]:
         """Each page's label and chances by its own words, until `relabel` adds its context."""
-        self._evidence.complete(pages)
+        self._evidence.complete(pages, budget)
         odds = self._odds([page.evidence for page in pages], [page.bag for page in pages])
         return self._labels(keys, odds, f"{self.version}, out of context")
 
@@ -145,6 +147,9 @@ class Labeller:
         for (page,) in self._db.execute(_STALE, (self.version,)).fetchall():
             keys, odds = self.context_of(page).verdicts(page)
             save_labels(self._db, self._labels(keys, odds, self.version)[0], keys)
+
+    def expect_relabelling(self) -> None:
+        self._evidence.begin_loading()
 
     def read_foreign(self, at_any_cost: bool = False) -> None:
         """Read the stored pages in other languages, if their model is at hand or called for."""
