@@ -34,6 +34,12 @@ def positions(known: Ints, wanted: Ints) -> Ints:
     return np.where(known.take(at, mode="clip") == wanted, at, len(known))
 
 
+def rows_of(table: NDArray[Any], places: Ints) -> NDArray[Any]:
+    """`table[places]`, laid out by column: NumPy is slow along a last axis of a few numbers."""
+    rows: NDArray[Any] = np.moveaxis(np.moveaxis(table.take(places, 0), -1, 0).copy(), 0, -1)
+    return rows
+
+
 def sums(rows: Floats, owner: Ints, count: int) -> Floats:
     """The sum of the rows of each owner from 0 to `count`. `owner` must not decrease."""
     totals = np.zeros((count, rows.shape[1]), rows.dtype)

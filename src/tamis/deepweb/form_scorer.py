@@ -120,7 +120,7 @@ class FormScorer(LinkScorer):
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         self._read_new(frontier, slots[frontier.is_new[slots]])
         odds, lanes = self._locator.score(frontier, slots)
-        links = frontier.links[slots]
+        links = frontier.links.take(slots)
         pages, relevance, _, _, need, votes = self._numbers(links["site"])
         from_deep = self._numbers(links["parent_site"])[4] < 1
         self._grade[slots] = grades = np.clip(odds + GRADES // 2, 0, GRADES - 1).astype(int)

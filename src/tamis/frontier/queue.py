@@ -51,7 +51,10 @@ class Tier(IntEnum):
 
 
 class Frontier:
-    """`evidence` has a row for each slot, which the scorer fills as it sees fit."""
+    """`evidence` has a row for each slot, which the scorer fills as it sees fit.
+
+    Rows are read with `take` and written with `put`, which are many times quicker than indexing.
+    """
 
     def __init__(self, width: int, capacity: int) -> None:
         self.capacity = capacity
@@ -93,7 +96,8 @@ class Frontier:
             self.urls[slot], self.anchors[slot] = url, anchor
         self._slots.update(zip(rows["key"].tolist(), places, strict=True))
         slots = np.array(places, np.intp)
-        self.links[slots], self.evidence[slots], self.state[slots] = rows, 0, WAITING
+        self.links.put(slots, rows)
+        self.evidence[slots], self.state[slots] = 0, WAITING
         self.is_new[slots] = self.is_stale[slots] = True
         return slots
 

@@ -40,7 +40,7 @@ class LinkScorer:
 
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         """Each link's score and lane."""
-        links = frontier.links[slots]
+        links = frontier.links.take(slots)
         return -links["depth"] - 1e-12 * links["order"], np.zeros(len(slots), np.intp)
 
     def reconsider(self, frontier: Frontier, order: Ints, taken: int) -> Ints:

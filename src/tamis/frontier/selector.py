@@ -182,7 +182,7 @@ class Selector:
         for start in range(0, len(slots), 4096):
             part = slots[start : start + 4096]
             scores, frontier.lane[part] = self._scorer.score(frontier, part)
-            links = frontier.links[part]
+            links = frontier.links.take(part)
             frontier.score[part] = np.where(links["seed"], -links["order"], scores)
             frontier.tier[part] = _tiers(links)
         frontier.is_stale[slots] = frontier.is_new[slots] = False

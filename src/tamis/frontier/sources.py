@@ -60,7 +60,7 @@ class Batch:
 
     def spread(self, values: Sequence[Any]) -> NDArray[Any]:
         """From a value for each source to one for each link."""
-        return np.array(values)[self.owner]
+        return np.array(values).take(self.owner, 0)
 
     def counts(self, places: Ints | Mask) -> list[int]:
         """How many of these links each source has."""

@@ -158,7 +158,7 @@ class KeywordTable:
         return np.isin(np.arange(BUCKETS), self.terms % BUCKETS)
 
     def hits(self, found: Terms) -> Floats:
-        return self.weights[positions(self.terms, found)]
+        return self.weights.take(positions(self.terms, found), 0)
 
     def density(self, bags: Sequence[Bag]) -> Floats:
         """For each page and topic, ln(1 + keywords in 100 terms / sqrt(the topic's keywords))."""

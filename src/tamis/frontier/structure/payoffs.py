@@ -6,7 +6,7 @@ the markup around a link follows the tag paths of Gauquier, Manolescu and Senell
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, Mask
+from tamis.arrays import Floats, Ints, Mask, rows_of
 from tamis.frontier.factors import Factor
 from tamis.frontier.queue import Frontier
 from tamis.frontier.sources import Batch, Source
@@ -100,8 +100,8 @@ class Payoffs:
 
     def factors(self, slots: Ints, best_parent: Floats) -> dict[Factor, Floats]:
         """`best_parent` is the reward of each link's best parent."""
-        own = self._cues[slots].T
-        records = self._records.table.take(own, 0)
+        own = rows_of(self._cues, slots).T
+        records = rows_of(self._records.table, own)
         direct, tries, counts = records[..., :-1], records[..., :1], (own > 0)[..., None]
         # A topic that has had few requests must not look poor wherever the others have gone.
         total = self._total[:-1].copy()
@@ -123,7 +123,7 @@ class Payoffs:
             return average
 
         tokens, words = _contrasts(direct[TOKENS], total), _contrasts(direct[WORDS], total)
-        above, folders = self._parent_folders[slots].T, own[FOLDERS]
+        above, folders = rows_of(self._parent_folders, slots).T, own[FOLDERS]
         # A folder's index stands above the folder's other pages.
         is_above = (above[:-1] == folders[-1]).any(0)
         is_above |= self._is_index[slots] & (above[-1] == folders[-1])

@@ -24,7 +24,9 @@ class CueRecords:
     def add(self, cues: Ints, rows: Floats) -> None:
         """Add each of `rows` to the cues in the same row of `cues`."""
         links, columns = cues.nonzero()
-        np.add.at(self.table, cues[links, columns], rows[links])
+        buckets = cues[links, columns]
+        for sums, values in zip(self.table.T, rows.T, strict=True):  # It is quick only in 1-D.
+            np.add.at(sums, buckets, values.take(links))
 
     def note_step(self, page: int, cues: Ints, parent: int) -> None:
         """A link with these cues led from `parent` to `page`."""

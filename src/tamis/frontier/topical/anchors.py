@@ -36,6 +36,7 @@ def _idle_clock() -> float:
 class Anchors:
     """For each slot, its first `words` as terms, and their `rows` in the table of words.
 
+    `sizes` counts those words, and `unread` is the share of them that the table lacks.
     `langs` has the language of the page that listed it, and `stems` its terms in that language. An
     anchor that is not in English `is_skimmed`: its vector comes from its tokens.
     """
@@ -44,6 +45,7 @@ class Anchors:
         self._embeddings = embeddings
         self.words = np.zeros((capacity, WORDS), np.uint32)
         self.rows = np.zeros((capacity, WORDS), np.int32)
+        self.sizes, self.unread = np.zeros((2, capacity), np.float32)
         self.langs = np.full(capacity, None)
         self.stems = np.zeros((capacity, WORDS), np.uint32)
         self.is_skimmed = np.zeros(capacity, bool)
@@ -57,7 +59,9 @@ class Anchors:
     def read(self, slots: Ints, urls: list[str], anchors: list[str]) -> None:
         texts = list(map(link_text, urls, anchors))
         self.words[slots] = self.stems[slots] = words = first_terms(texts, "en", WORDS)
-        self.rows[slots] = positions(self._embeddings.terms, words)
+        self.rows[slots] = rows = positions(self._embeddings.terms, words)
+        self.sizes[slots] = sizes = np.maximum(np.count_nonzero(words, 1), 1)
+        self.unread[slots] = ((words > 0) & (rows == len(self._embeddings.terms))).sum(1) / sizes
         is_foreign = np.full(len(slots), not len(self._embeddings.terms))
         for lang, places in by_language(self.langs[slots].tolist()).items():
             if lang != "en":
@@ -96,7 +100,7 @@ class Anchors:
         return slots
 
     def vectors(self, slots: Ints) -> Floats:
-        vectors, close = self._summed(self.rows[slots]), self.has_close[slots]
+        vectors, close = self._summed(self.rows.take(slots, 0)), self.has_close[slots]
         skimmed = self.is_skimmed[slots]
         vectors[skimmed] = self._skims[slots[skimmed]]
         if close.any():
@@ -111,8 +115,8 @@ class Anchors:
         A skimmed anchor is measured against the topics as its own model has them, in `near` too,
         and a close likeness stands for a keyword in translation.
         """
-        nearest = prior.cosines[self.rows[slots]].max(1)
-        keyword = np.einsum("lwt->lt", prior.keyword_hits(self.words[slots]))
+        nearest = prior.cosines.take(self.rows.take(slots, 0).T, 0).max(0)
+        keyword = prior.keyword_hits(self.words.take(slots, 0).T).sum(0)
         if (tokens := self._embeddings.tokens) and (skimmed := self.is_skimmed[slots]).any():
             nearest[skimmed] = near[skimmed] = tokens.contrast(
                 vectors[skimmed], prior.token_centres

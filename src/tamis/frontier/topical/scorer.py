@@ -9,7 +9,7 @@ from itertools import repeat
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints, Mask, load_arrays, save_arrays, unit
+from tamis.arrays import Floats, Ints, Mask, load_arrays, rows_of, save_arrays, unit
 from tamis.engine.lease import Lease
 from tamis.frontier.factors import Factor
 from tamis.frontier.queue import Frontier
@@ -21,7 +21,7 @@ from tamis.frontier.topical.rewards import appraise
 from tamis.text.paths import split
 from tamis.text.terms import Bag
 from tamis.topics.embeddings import DIMENSIONS
-from tamis.topics.prior import Prior
+from tamis.topics.prior import Evidence, Prior
 from tamis.topics.relevance import fitted
 
 BUCKETS = 2**16
@@ -102,11 +102,11 @@ class TopicScorer(LinkScorer):
         listed = self._payoffs.listed_by(batch)
         langs = np.array([source.page and source.page.lang for source in sources], object)
         for some in batch.rounds(places):
-            owner, evidence = batch.owner[some], frontier.evidence[slots[some]]
-            kinds, told = evidence[:, :-1].reshape(len(some), KINDS, -1), by_source[owner]
+            owner, evidence = batch.owner[some], frontier.evidence.take(slots[some], 0)
+            kinds, told = evidence[:, :-1].reshape(len(some), KINDS, -1), by_source.take(owner, 0)
             told[:, CONTEXTS] = np.where(has_context[owner], contexts[some], told[:, CONTEXTS])
             is_best = best[owner] > kinds[:, BEST_PARENT].max(1)
-            self._payoffs.note_listing(slots[some], listed[some], evidence[:, -1], is_best)
+            self._payoffs.note_listing(slots[some], listed.take(some, 0), evidence[:, -1], is_best)
             kinds[:, :BEST_PARENT] += told[:, :BEST_PARENT]
             kinds[:, BEST_PARENT:] = np.maximum(kinds[:, BEST_PARENT:], told[:, BEST_PARENT:])
             evidence[:, -1] += 1
@@ -118,7 +118,7 @@ class TopicScorer(LinkScorer):
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         parts = self.factors(frontier, slots)
         weights = np.array([1 - self.nesting, self.nesting], np.float32) @ self._weights
-        odds = np.tensordot(weights[:-1], parts, 1) + weights[-1]
+        odds = np.tensordot(weights[:-1], parts.swapaxes(1, 2), 1).T + weights[-1]
         lanes, every = odds.argmax(1), np.arange(len(slots))
         self._parts[slots] = parts[:, every, lanes].T * weights[:-1]
         return odds[every, lanes], lanes
@@ -196,21 +196,20 @@ class TopicScorer(LinkScorer):
         topics, records, anchors = self.lanes, self._records, self._anchors
         if len(new := slots[frontier.is_new[slots]]):
             self._read_new(frontier, new)
-        words, rows, close = anchors.words[slots], anchors.rows[slots], anchors.is_read(slots)
+        stems, close = anchors.stems.take(slots, 0).T, anchors.is_read(slots)
         vectors = anchors.vectors(slots)
         near, named, learned, seeds, on, off, rivals = np.split(
-            vectors @ self._directions, np.arange(1, 7) * topics, 1
+            (self._directions.T @ vectors.T).T, np.arange(1, 7) * topics, 1
         )
         near = np.maximum(near, named)
-        sizes = np.maximum(np.count_nonzero(words, 1), 1)[:, None]
-        unread = ((words > 0) & (rows == len(self._prior.embeddings.terms))).sum(1)[:, None] / sizes
-        evidence, links = frontier.evidence[slots], frontier.links[slots]
+        sizes, unread = anchors.sizes[slots, None], anchors.unread[slots, None]
+        evidence, links = rows_of(frontier.evidence, slots), frontier.links.take(slots)
         kinds = evidence[:, :-1].reshape(len(slots), KINDS, topics).swapaxes(0, 1)
         nearest, keyword = anchors.compare(slots, vectors, near, self._prior)
         self._signs[slots] = np.maximum(near, SIGNPOST_FADING * kinds[SIGNPOST])
         is_inner = (links["site"] == links["parent_site"])[:, None]
         parents, count = kinds[CHANCES], np.maximum(evidence[:, -1:], 1)
-        site = records["sites"][links["site"] % BUCKETS]
+        site = rows_of(records["sites"], links["site"] % BUCKETS)
         yielded = records["new links"][links["site"] % BUCKETS, None] / (site[:, -1:] + 1)
         factors = {
             Factor.ANCHOR: near,
@@ -219,10 +218,7 @@ class TopicScorer(LinkScorer):
             Factor.SEED_TITLES: seeds,
             Factor.ON_TOPIC_PAGES: on,
             Factor.OFF_TOPIC_PAGES: off,
-            Factor.WORDS: np.einsum(
-                "lwt->lt", self._lift(records["terms"][anchors.stems[slots] % BUCKETS])
-            )
-            / sizes,
+            Factor.WORDS: self._lift(rows_of(records["terms"], stems % BUCKETS)).sum(0) / sizes,
             Factor.KEYWORD: keyword,
             Factor.CONTEXT: kinds[CONTEXTS] / count,
             Factor.AUTHORITY: np.log(kinds[SHARES] + 0.003),
@@ -239,7 +235,7 @@ class TopicScorer(LinkScorer):
             Factor.LEAD: self._payoffs.need * near,
             Factor.NEAR_WORD: nearest,
         } | self._payoffs.factors(slots, kinds[BEST_PARENT])
-        parts = np.empty((len(Factor), len(slots), topics), np.float32)
+        parts = np.empty((len(Factor), topics, len(slots)), np.float32).swapaxes(1, 2)
         for factor, values in factors.items():
             parts[factor] = values
         return parts
@@ -259,13 +255,15 @@ class TopicScorer(LinkScorer):
         verdicts = np.ones((len(lessons), self.lanes + 1), np.float32)
         verdicts[:, :-1] = appraise(self._prior, [source for _, source, _ in lessons])[1]
         anchors = self._anchors.kept_vectors([anchor for anchor, _, _ in lessons])
-        pages = np.zeros_like(anchors)
-        for n, (_, source, new_links) in enumerate(lessons):
-            assert source.page
-            pages[n] = np.frombuffer(source.page.evidence, np.float32, DIMENSIONS)
-            records["terms"][Bag.unpack(source.page.bag).terms % BUCKETS] += verdicts[n]
-            records["sites"][source.site % BUCKETS] += verdicts[n]
-            records["new links"][source.site % BUCKETS] += new_links
+        fetched = [source.page for _, source, _ in lessons if source.page]
+        pages = Evidence.unpack([page.evidence for page in fetched]).vectors
+        sites = np.array([source.site for _, source, _ in lessons]) % BUCKETS
+        terms = [Bag.unpack(page.bag).terms for page in fetched]
+        buckets, sizes = np.concatenate(terms) % BUCKETS, list(map(len, terms))
+        for sums, values in zip(records["terms"].T, verdicts.T, strict=True):
+            np.add.at(sums, buckets, values.repeat(sizes))
+        np.add.at(records["sites"], sites, verdicts)
+        np.add.at(records["new links"], sites, [new_links for _, _, new_links in lessons])
         records["terms"][0] = 0  # Where the empty places of short anchors look.
         records["total"] += verdicts.sum(0)
         records["pages"] += pages.T @ verdicts
