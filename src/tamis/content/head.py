@@ -10,7 +10,7 @@ from tamis.net.robots import TOKEN, directives
 LONGEST_META = 1000
 MOST_META_TAGS = 200
 
-_TAGS = ("title", "meta", "link", "frame", "iframe", "embed", "object", "form", "script")
+_TAGS = "title base meta link frame iframe embed object form script".split()
 
 
 @dataclass(slots=True)
@@ -28,6 +28,7 @@ class Head:
     form_count: int = 0
     has_script: bool = False
     has_refresh: bool = False
+    has_base: bool = False
 
     @property
     def description(self) -> str:
@@ -49,6 +50,8 @@ def read_head(tree: turbohtml.Document) -> Head:
             _read_meta(element, head)
         elif tag == "form":
             head.form_count += 1
+        elif tag == "base":
+            head.has_base = True
         elif tag != "title":
             head.pointers.append(element)
         elif not head.title and element.namespace is turbohtml.Namespace.HTML:
@@ -71,4 +74,6 @@ def _read_meta(meta: turbohtml.Element, head: Head) -> None:
 
 
 def one_line(text: str, most: int = LONGEST_META) -> str:
+    if len(text) <= most and text.isprintable() and "  " not in text:
+        return text.strip()
     return " ".join(text[: 8 * most].split())[:most]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from html import escape
+from itertools import compress, repeat
 from zlib import crc32
 
 import turbohtml.detect  # Registers the whatwg-* codecs.
@@ -32,14 +33,14 @@ FORWARDING_SECONDS = 10
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE | re.ASCII)
 _FORMATTING = re.compile(rb"(<(/?)([bisu]|big|code|em|font|small|strike|strong|tt)(?:\s[^<>]*)?>)")
-_HOLDERS = "ul, ol, dl, menu, table, p, nav, section, div, body"
+_HOLDERS = "ul,ol,dl,menu,table,p,nav,section,div,body"
 _FEEDS = ("application/rss+xml", "application/atom+xml")
 _UNICODE = ("utf-8", "utf-16le", "utf-16be", "replacement")
 
 
 def parse(body: bytes, content_type: str = "") -> turbohtml.Document:
     """The tree of a page, decoded as a browser would decode it."""
-    if len(body) > MOST_TAGS:
+    if len(body) > MOST_TAGS * len("<p>"):
         _check_size(body)
     label = match[1] if (match := _CHARSET.search(content_type)) else None
     try:
@@ -107,7 +108,8 @@ def read_html(
     selectors: Selectors | None = None,
 ) -> Document:
     """Everything but the forms. This takes the tree apart."""
-    head, body, base = read_head(tree), body_of(tree), base_of(tree, url)
+    head, body = read_head(tree), body_of(tree)
+    base = base_of(tree, url) if head.has_base else url
     document = _described(tree, head, headers)
     encoding = (tree.encoding or "utf-8").lower()
     links = LinkCollector(base, "utf-8" if encoding in _UNICODE else encoding)
@@ -199,53 +201,63 @@ def _read_link(link: Element, document: Document, links: LinkCollector, has_feed
 def _read_anchors(
     tree: turbohtml.Document, links: LinkCollector, contexts: list[str] | None
 ) -> None:
-    for anchor in tree.select("a[href][hreflang]"):
-        if lang := one_line((anchor.attr("hreflang") or "").lower(), 20):
-            is_new = links.add(anchor.attr("href") or "", lang, Role.TRANSLATION)
-            if is_new and contexts is not None:
-                contexts.append("")
+    """With `contexts`, the words around each new link are added to it."""
+    every = list(tree.iter_elements(("a", "area")))
+    for anchor in compress(every, map(Element.attr, every, repeat("hreflang"))):
+        lang, href = one_line((anchor.attr("hreflang") or "").lower(), 20), anchor.attr("href")
+        is_new = lang and href is not None and links.add(href, lang, Role.TRANSLATION)
+        if is_new and contexts is not None:
+            contexts.append("")
     anchors, hrefs, texts = [], [], []
     # Nested anchors can each hold the whole page, and an unclosed one is copied into every block.
     room = ANCHOR_CHARACTERS
-    for anchor in tree.iter_elements(("a", "area")):
+    for anchor in every:
         if (href := anchor.attr("href")) and href[0] != "#":
             anchors.append(anchor)
             hrefs.append(href)
-            room -= len(text := anchor.text) + len(href)
-            text = " ".join(text[:1000].split())[:LONGEST_ANCHOR]
-            texts.append(text or one_line(_caption(anchor), LONGEST_ANCHOR))
+            room -= (size := len(text := anchor.text)) + len(href)
+            if size > LONGEST_ANCHOR:
+                text = " ".join(text[:1000].split())[:LONGEST_ANCHOR]
+            elif not (text := text.strip()).isprintable() or "  " in text:
+                text = " ".join(text.split())
+            texts.append(text or _caption(anchor))
             if room < 0:
-                raise UnreadableError(
-                    Outcome.TOO_LARGE, f"over {ANCHOR_CHARACTERS:,} characters in links"
-                )
+                detail = f"over {ANCHOR_CHARACTERS:,} characters in links"
+                raise UnreadableError(Outcome.TOO_LARGE, detail)
     new = links.add_all(hrefs, texts)
     if contexts is not None:
-        contexts += [_context(anchors[number]) for number in new]
-        links.set_blocks(_blocks([anchors[number] for number in new]))
+        taken = [anchors[number] for number in new]
+        contexts += _contexts(taken)
+        links.set_blocks(_blocks(taken))
 
 
 def _blocks(anchors: list[Element]) -> list[int]:
     """See `Links.blocks`."""
+    holders = list(map(Element.closest, anchors, repeat(_HOLDERS)))
     known: dict[Element | None, int] = {None: 0}
-    holders = [anchor.closest(_HOLDERS) for anchor in anchors]
     for holder in holders:
         if holder is not None and holder not in known:
-            pair = (each for each in (holder, holder.parent) if isinstance(each, Element))
-            markup = " ".join(f"{each.tag}.{each.attr('class')}" for each in pair)
-            known[holder] = crc32(markup.encode(errors="replace")) & ~0xFFFF | len(known)
+            markup = f"{holder.tag}.{holder.attr('class')}"
+            if type(parent := holder.parent) is Element:
+                markup = f"{markup} {parent.tag}.{parent.attr('class')}"
+            known[holder] = crc32(markup.encode()) & ~0xFFFF | len(known)
     return [known[holder] for holder in holders]
 
 
-def _context(anchor: Element) -> str:
-    before, after = anchor.previous_sibling, anchor.next_sibling
-    left = before.data[-CONTEXT_CHARACTERS:] if type(before) is Text else ""
-    right = after.data[:CONTEXT_CHARACTERS] if type(after) is Text else ""
-    return f"{left} {right}"
+def _contexts(anchors: list[Element]) -> list[str]:
+    contexts = []
+    for anchor in anchors:
+        before, after = anchor.previous_sibling, anchor.next_sibling
+        left = before.data[-CONTEXT_CHARACTERS:] if type(before) is Text else ""
+        right = after.data[:CONTEXT_CHARACTERS] if type(after) is Text else ""
+        contexts.append(f"{left} {right}")
+    return contexts
 
 
 def _caption(anchor: Element) -> str:
     image = next(anchor.iter_elements("img"), anchor)
-    return image.attr("alt") or anchor.attr("title") or ""
+    caption = image.attr("alt") or anchor.attr("title")
+    return one_line(caption, LONGEST_ANCHOR) if caption else ""
 
 
 def plain_text(body: bytes, content_type: str) -> str:

@@ -17,6 +17,7 @@ MOST_LINKS = 10_000
 ADDRESS_CHARACTERS = 400 * MOST_LINKS
 LONGEST_ANCHOR = 120
 CACHED_TARGETS = 50_000
+LONGEST_CACHED = 300
 
 _RECORD = np.dtype([("key", "<i8"), ("site", "<i8"), ("role", "u1")])
 _targets: dict[str, tuple[str, bytes] | None] = {}
@@ -94,6 +95,8 @@ class LinkCollector:
     def __init__(self, base: str, encoding: str = "utf-8", most: int = MOST_LINKS) -> None:
         self._base, self._encoding, self._most = can_ada.parse(base), encoding, most
         self._origin = self._base.origin
+        # A longer path gives no name that is cached, and would be copied for each link.
+        self._folder = f"{self._origin}{self._base.pathname.rpartition('/')[0][:LONGEST_CACHED]}/"
         self._places: dict[str, int] = {}
         self._records: list[bytes] = []
         self._anchors: list[str] = []
@@ -150,11 +153,20 @@ class LinkCollector:
         return _pack(self._records, self._places, self._anchors + tail)
 
     def _target(self, href: str) -> tuple[str, bytes] | None:
-        name = self._origin + href if href[:1] == "/" and href[1:2].isalnum() else href
+        """A link is cached under a spelling that is the same on each page that it stands on."""
+        name = href[: href.index("#") + 1] if "#" in href else href
+        if name[:1] == "/":
+            name = self._origin + name if name[1:2].isalnum() else name
+        elif ":" not in name and (name[:1].isalnum() or name[:1] == "."):
+            name = self._folder + name
         if name in _targets:
             return _targets[name]
         target = (url, _record(url)) if (url := self.resolve(href)) else None
         self._room -= len(url) if url else self._base_length
-        if name.startswith(("http://", "https://")) and name.isascii() and len(name) < 300:
+        if (
+            name.startswith(("http://", "https://"))
+            and name.isascii()
+            and len(name) < LONGEST_CACHED
+        ):
             _targets[name] = target
         return target

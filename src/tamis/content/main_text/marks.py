@@ -1,6 +1,7 @@
 """What an element says that it is, by its tag, its role and its class names, as bits."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -71,6 +72,7 @@ _NAMES = {
 }
 _NAME_MARKS = {word.encode(): mark for mark, words in _NAMES.items() for word in words.split()}
 _NAMING_WORDS = frozenset(_NAME_MARKS)
+_NAMELESS = frozenset[bytes](), 0, 0
 _CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
 _LETTERS = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
@@ -98,18 +100,38 @@ def declared_marks(element: Element) -> int:
     return marks | HIDDEN if (style := attr("style")) and _HIDING.search(style) else marks
 
 
-@lru_cache(maxsize=20_000)
-def profile(tag: str, names: str) -> tuple[frozenset[bytes], int, int]:
-    """The words of a box's class names, its marks, and a key that boxes of one kind share.
+def is_named_menu(element: Element) -> bool:
+    return element.tag == "ul" and _profile("ul", _class_of(element))[1] & NAMED_MENU > 0
 
-    `post-body` and `postBody` are both post and body. A custom element's tag is a name too.
+
+def profiles(
+    elements: list[Element], tags: list[str], parents: list[int]
+) -> tuple[Sequence[frozenset[bytes]], Sequence[int], list[int]]:
+    """For each box, the words of its class names, their marks, and a key for its kind.
+
+    The first box is the body, whose names say nothing of any part of the page.
     """
-    if (marks := BLOCK_TAGS.get(tag)) is None:
-        marks, names = 0, f"{tag[:LONGEST_NAMES]} {names}"
-    if not names.islower():
+    classes = [(element.attr("class") or "")[:LONGEST_NAMES] for element in elements[1:]]
+    names, marks, keys = zip(_NAMELESS, *map(_profile, tags[1:], classes), strict=True)
+    kinds = list(keys)
+    for box, parent in enumerate(parents):
+        kinds[box] += kinds[parent] >> 10  # The shift forgets a box's kind three levels further in.
+    return names, marks, kinds
+
+
+def _class_of(element: Element) -> str:
+    return (element.attr("class") or "")[:LONGEST_NAMES]
+
+
+@lru_cache(maxsize=20_000)
+def _profile(tag: str, names: str) -> tuple[frozenset[bytes], int, int]:
+    """`post-body` and `postBody` are both post and body. A custom element's tag is a name too."""
+    if tag not in BLOCK_TAGS:
+        names = f"{tag[:LONGEST_NAMES]} {names}"
+    if names and not names.islower():
         names = _CAPITAL.sub(" ", names).lower()
     ordered = names.encode().translate(_LETTERS).split()
-    words = frozenset(ordered)
+    words, marks = frozenset(ordered), 0
     for word in words & _NAMING_WORDS:
         marks |= _NAME_MARKS[word]
-    return words, marks, crc32(b"".join(ordered[:2]), crc32(tag.encode())) >> 3
+    return words, marks, crc32(b"".join([tag.encode(), *ordered[:2]])) >> 3

@@ -42,8 +42,9 @@ _TEX_FORMS = {
 
 
 def tidy(body: Element) -> None:
-    for script in body.select('script[type^="math/tex"]'):
-        script.replace_with(_formula(script.text))
+    for script in list(body.iter_elements("script")):
+        if (script.attr("type") or "").startswith("math/tex"):
+            script.replace_with(_formula(script.text))
     body.remove(_UNSEEN)
     if len(special := list(body.iter_elements(_SPECIAL))) > MOST_SPECIAL:
         detail = f"over {MOST_SPECIAL:,} tables, formulas and blocks of code"
@@ -86,10 +87,10 @@ def _start(element: Element, length: int = LABEL_CHARACTERS) -> str:
 
 def _is_mark(link: Element) -> bool:
     """Whether this is a heading's permalink or edit link, or a footnote's way back."""
-    if _PERMALINK.fullmatch(text := _start(link)):
+    if _PERMALINK.match(next(link.stripped_strings, "")) and _PERMALINK.fullmatch(_start(link)):
         return not (link.closest("code,pre") or link.select_one("code"))
     is_edit = "action=edit" in (href := link.attr("href") or "") and "section=" in href
-    return is_edit and len(text) < LABEL_CHARACTERS
+    return is_edit and len(_start(link)) < LABEL_CHARACTERS
 
 
 def _mark_script(element: Element) -> None:

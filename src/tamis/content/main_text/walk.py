@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from itertools import accumulate
+from operator import or_
 from typing import Any
 
 from turbohtml import Element, Text
@@ -19,18 +20,15 @@ from tamis.content.main_text.marks import (
     FOOTER,
     HEADER,
     HEADING,
-    LONGEST_NAMES,
     MAIN,
-    MARK_COUNT,
-    NAMED_MENU,
-    NAMES,
     NAV,
     PARAGRAPH,
     ROW,
     TIME,
     declared_marks,
     declaring,
-    profile,
+    is_named_menu,
+    profiles,
 )
 from tamis.content.main_text.outline import Outline
 from tamis.content.main_text.shapes import is_data, menu_text
@@ -42,10 +40,12 @@ MOST_NUMBERED = 10_000
 MOST_BLOCKS = 400_000
 
 # The style of a piece of text.
-_LINK, _BOLD, _TIME, _LITERAL, _CELLS, _PREFORMATTED, _NO_MENU = (1 << bit for bit in range(7))
+_LINK, _BOLD, _TIME, _LITERAL, _CELLS, _PREFORMATTED, _NO_MENU, _WITH_LEAVES = (
+    1 << bit for bit in range(8)
+)
 _ONE_BLOCK = _CELLS | _PREFORMATTED
 _ALL_READ = -1
-_BOX_COLUMNS, _BLOCK_COLUMNS = 6, 5
+_BOX_COLUMNS, _BLOCK_COLUMNS = 5, 5
 _INLINE_TAGS = {
     **dict.fromkeys("span em i u font small sup sub abbr cite img input wbr".split(), 0),
     **dict.fromkeys("code kbd samp tt var formula".split(), _LITERAL),
@@ -56,10 +56,10 @@ _INLINE_TAGS = {
 }
 _BOX_TAGS = frozenset(tag for tag, marks in BLOCK_TAGS.items() if not marks & CONTROL)
 _MENUS = NAV | FOOTER | DIALOG
-_SPECIAL = CODE | ROW | HEADER | NAMED_MENU | _MENUS
+_SPECIAL = CODE | ROW | HEADER | _MENUS
 _SWALLOWERS = NAV | FOOTER | HEADER | ASIDE | CONTROL
-_INHERITED = (1 << MARK_COUNT) - 1 - NAMES
-_NOT_IN_MENUS = ("h1", "main", "article", "table", "pre", "time", "blockquote")
+_NOT_IN_MENUS = "h1,main,article,table,pre,time,blockquote"
+_NOT_IN_PLAIN_CODE = ":not(span,code,em,i)"
 # Until a block is whole, these stand for a line break and the start of a cell. The parser lets no
 # NUL into a text.
 _NEW_LINE, _NEW_CELL = "\0n", "\0c"
@@ -76,13 +76,17 @@ def _stand_apart(before: str, after: str) -> bool:
 
 def outline_of(body: Element, with_leaves: bool = False) -> Outline:
     collapse_whitespace_node(body)
-    walk = _Walk(body, with_leaves)
-    walk.read(body, 0, 0, 0, 0)
+    walk = _Walk(body)
+    walk.read(body, 0, 0, _WITH_LEAVES * with_leaves)
     walk.end_block(0, 0, 0)
     walk.ends[0] = len(walk.texts)
-    boxes = [walk.boxes[column::_BOX_COLUMNS] for column in range(_BOX_COLUMNS)]
+    elements, tags, marks, parents, starts = (
+        walk.boxes[column::_BOX_COLUMNS] for column in range(_BOX_COLUMNS)
+    )
+    names, named, kinds = profiles(elements, tags, parents)
+    boxes = [elements, names, list(map(or_, marks, named)), kinds, parents, starts, walk.ends]
     blocks = [walk.blocks[column::_BLOCK_COLUMNS] for column in range(_BLOCK_COLUMNS)]
-    columns: list[Any] = [walk.leaves, *boxes, walk.ends, walk.texts, *blocks]
+    columns: list[Any] = [walk.leaves, *boxes, walk.texts, *blocks]
     return _unswallowed(Outline(*columns))
 
 
@@ -108,9 +112,9 @@ def _unswallowed(page: Outline) -> Outline:
 class _Walk:
     """`boxes` and `blocks` hold an `Outline` row after row. `parts` is the block being read."""
 
-    def __init__(self, body: Element, with_leaves: bool) -> None:
-        self.declaring, self.with_leaves = declaring(body), with_leaves
-        self.boxes: list[Any] = [body, frozenset(), 0, 0, 0, 0]
+    def __init__(self, body: Element) -> None:
+        self.declaring = declaring(body)
+        self.boxes: list[Any] = [body, "body", 0, 0, 0]
         self.ends = [0]
         self.texts: list[str] = []
         self.blocks: list[int] = []
@@ -119,7 +123,7 @@ class _Walk:
         self.linked = self.bold = self.timed = 0
         self.at_seam = False
 
-    def read(self, element: Element, box: int, within: int, style: int, kind: int) -> None:
+    def read(self, element: Element, box: int, within: int, style: int) -> None:
         """This recurses once a level, and the parser nests no deeper than 512 levels."""
         parts, follows_element = self.parts, False
         for child in element:
@@ -127,8 +131,6 @@ class _Walk:
                 follows_element = False
                 if (data := child.data) != " " or parts or style & _PREFORMATTED:
                     parts.append(self.styled(child, data, style) if style or self.at_seam else data)
-                    if self.with_leaves:
-                        self.leaves.append(child)
             elif type(child) is not Element:
                 pass
             elif (tag := child.tag) in _INLINE_TAGS:
@@ -137,61 +139,39 @@ class _Walk:
                 inner, follows_element = _INLINE_TAGS[tag], True
                 if inner == _LINK and (within & HEADING or "href" not in child.attrs):
                     inner *= (child.attr("href") or "#")[0] != "#"
-                if (count := len(child)) == 1 and type(leaf := child[0]) is Text and parts:
-                    # Most inline elements hold one word, and a call would cost more than it does.
-                    is_styled = style or inner or self.at_seam
-                    parts.append(
-                        self.styled(leaf, leaf.data, style | inner) if is_styled else leaf.data
-                    )
-                    if self.with_leaves:
-                        self.leaves.append(leaf)
-                elif count:
-                    self.read(child, box, within, style | inner, kind)
+                if len(child):
+                    self.read(child, box, within, style | inner)
             elif tag == "br":
                 parts.append("\n" if style & _PREFORMATTED else _NEW_LINE)
             elif tag not in _BOX_TAGS and not _is_box(tag, within, parts):
                 self.at_seam = follows_element = bool(parts)
-                self.read(child, box, within, style, kind)
+                self.read(child, box, within, style)
             elif style and style & _ONE_BLOCK:
                 parts += filter(None, [_separator(child, parts, style)])
-                self.read(child, box, within, style, kind)
+                self.read(child, box, within, style)
             else:
                 if parts:
                     self.end_block(box, within, style)
                 if not len(child):
                     continue
                 if tag == "p" and not child.attrs:  # The commonest element needs no box.
-                    if (
-                        len(child) == 1
-                        and type(leaf := child[0]) is Text
-                        and not (style or self.with_leaves)
-                    ):
-                        parts.append(leaf.data)
-                    else:
-                        self.read(child, box, within | PARAGRAPH, style, kind)
+                    self.read(child, box, within | PARAGRAPH, style)
                     self.end_block(box, within | PARAGRAPH, style)
                     continue
-                names, marks, own_kind = profile(tag, (child.attr("class") or "")[:LONGEST_NAMES])
+                marks, ends, inner = BLOCK_TAGS.get(tag, 0), self.ends, style
                 if child in self.declaring:
                     marks |= declared_marks(child)
-                own_kind += kind >> 10  # The shift forgets a box's kind three levels further in.
-                texts, ends = self.texts, self.ends
-                own, start, inside, inner = (
-                    len(ends),
-                    len(texts),
-                    within | marks & _INHERITED,
-                    style,
-                )
-                self.boxes += (child, names, marks, own_kind, box, start)
+                own, start, inside = len(ends), len(self.texts), within | marks if marks else within
+                self.boxes += (child, tag, marks, box, start)
                 ends.append(0)
-                if marks & _SPECIAL:
+                if (marks and marks & _SPECIAL) or tag == "ul":
                     inner = self.special(child, own, marks, inside, style)
                 if inner != _ALL_READ:
-                    self.read(child, own, inside, inner, own_kind)
+                    self.read(child, own, inside, inner)
                     if parts:
                         self.end_block(own, inside, inner)
-                ends[own] = len(texts)
-                if len(texts) == start:
+                ends[own] = end = len(self.texts)
+                if end == start:
                     del self.boxes[-_BOX_COLUMNS:], ends[own]
                 elif tag == "ol" and len(ends) - own < MOST_NUMBERED:
                     self.number_items(own)
@@ -203,6 +183,8 @@ class _Walk:
             self.bold += len(data)
         if style & _TIME:
             self.timed = TIME
+        if style & _WITH_LEAVES:
+            self.leaves.append(leaf)
         if self.at_seam:
             # Style sheets set apart what the markup runs together: <b>Size</b><b>XL</b>.
             self.at_seam, parts = False, self.parts
@@ -230,13 +212,18 @@ class _Walk:
     def special(self, element: Element, box: int, marks: int, within: int, style: int) -> int:
         """The style in a box that is not read as others are. A menu is read here, as one block."""
         if marks & CODE:
-            return style | _PREFORMATTED | _LITERAL
+            if style or element.select_one(_NOT_IN_PLAIN_CODE):
+                return style | _PREFORMATTED | _LITERAL
+            # A highlighter wraps each word in an element of its own.
+            self.parts.append(element.text)
+            self.end_block(box, within, _PREFORMATTED)
+            return _ALL_READ
         if marks & ROW:
             return style | _CELLS * is_data(element)
         is_menu = bool(marks & _MENUS or (marks & HEADER and not within & (MAIN | ARTICLE)))
-        if style & _NO_MENU or not (is_menu or element.tag == "ul"):
+        if style & _NO_MENU or not (is_menu or is_named_menu(element)):
             return style
-        if next(element.iter_elements(_NOT_IN_MENUS), None):
+        if element.select_one(_NOT_IN_MENUS):
             return style
         if not (text := menu_text(element, is_menu)):
             return style | _NO_MENU
@@ -248,7 +235,7 @@ class _Walk:
         rows = self.boxes[box * _BOX_COLUMNS :]
         start = rows[0].attr("start") or ""
         number = int(start) if start.isdecimal() and len(start) < 9 else 1
-        for element, parent, first in zip(*(rows[n::_BOX_COLUMNS] for n in (0, 4, 5)), strict=True):
+        for element, parent, first in zip(*(rows[n::_BOX_COLUMNS] for n in (0, 3, 4)), strict=True):
             if parent == box and element.tag == "li":
                 is_code = self.blocks[first * _BLOCK_COLUMNS + 1] & CODE
                 if not (is_code or self.texts[first][0].isdigit()):
