@@ -30,12 +30,13 @@ from sklearn.neural_network import MLPClassifier
 from tamis.content import html
 from tamis.content.head import read_head
 from tamis.content.main_text import model
-from tamis.content.main_text.features import BlockEvidence, name_scores
+from tamis.content.main_text.features import BlockEvidence, name_scores, words_of
 from tamis.content.main_text.selection import outlined
 
 FOLDS = 4
 LEAST_SITES = 8  # For a word in class names to get a weight.
-SEEDS = 3
+SEEDS = 2
+PLAIN_COLUMNS = 54  # Those of a block alone, and of its marks.
 
 
 @dataclass
@@ -117,7 +118,7 @@ def fit_names(examples):
     sites = defaultdict(set)
     for each in examples:
         for names in set(each.evidence.page.names):
-            for word in names:
+            for word in words_of(names):
                 sites[word].add(each.site)
     common = sorted(word for word in sites if len(sites[word]) >= LEAST_SITES and len(word) > 2)
     columns = {word: column for column, word in enumerate(common)}
@@ -126,12 +127,12 @@ def fit_names(examples):
         evidence = each.evidence
         named = np.zeros((len(evidence.starts), len(common)), np.float32)
         for box, names in enumerate(evidence.page.names):
-            named[box, [columns[word] for word in names if word in columns]] = 1
+            named[box, [columns[word] for word in words_of(names) if word in columns]] = 1
         places = np.arange(evidence.count)[:, None]
         holds = (evidence.starts <= places) & (places < evidence.ends)
         around = sparse.csr_array(holds * evidence.reach()) @ sparse.csr_array(named)
         # With the plain evidence beside them, names are credited only with what they add to it.
-        plain = evidence.rows(np.zeros(len(named), np.float32))[:, :50]
+        plain = evidence.rows(np.zeros(len(named), np.float32))[:, :PLAIN_COLUMNS]
         parts.append(sparse.hstack([around, sparse.csr_array(plain)], "csr"))
     regression = fitted(LogisticRegression(C=0.002, max_iter=60), sparse.vstack(parts), examples)
     return dict(zip(common, regression.coef_[0].tolist(), strict=False))
@@ -185,7 +186,7 @@ def fit(examples):
         lambda places: fit_network(some(rows, places), some(examples, places), 1),
         lambda net, place: np.hstack([rows[place], pages[place].context(net(rows[place]))]),
     )
-    first, second = fit_network(rows, examples, 2), fit_network(wider, examples, SEEDS)
+    first, second = fit_network(rows, examples, 1), fit_network(wider, examples, SEEDS)
     return model.Model(fit_names(examples), first, second)
 
 

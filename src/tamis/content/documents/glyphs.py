@@ -35,6 +35,7 @@ class Glyphs:
         self._textpage = page.get_textpage()
         self._handle = self._textpage.raw
         self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._to_matrix = byref(self._matrix)
         self._numbers = [c_double() for _ in range(4)]
         self._pointers = [*map(byref, self._numbers)]
         self.text = self._read()
@@ -60,7 +61,8 @@ class Glyphs:
         return self._turned_box(left, bottom, right, top)
 
     def size(self, index: int) -> float:
-        raw.FPDFText_GetMatrix(self._handle, index, matrix := self._matrix)
+        raw.FPDFText_GetMatrix(self._handle, index, self._to_matrix)
+        matrix = self._matrix
         size: float = abs(raw.FPDFText_GetFontSize(self._handle, index))
         if (size := size * math.hypot(matrix.c, matrix.d)) > 2:
             return size

@@ -29,7 +29,7 @@ def joined(pages: list[list[Line]]) -> str:
     pages = [whole_rows(page) for page in pages]
     leading, parts = _leading(pages), list[str]()
     last: Line | None = None
-    was_full = False
+    last_margin = 0.0
     for page in pages:
         margins = _margins(page)
         for block in _blocks(page, leading):
@@ -39,10 +39,10 @@ def joined(pages: list[list[Line]]) -> str:
                     is_first = number == 1 or parts[-2] == "\n"
                     parts.append(_within_block(last, line, margin, is_first))
                 elif last:
-                    parts.append(_between_blocks(last, line, was_full))
+                    parts.append(_between_blocks(last, line, last_margin))
                 parts.append(line.text.rstrip(HYPHENS))
                 last = line
-            was_full = _is_full(block[-1], block[-1], margin)
+            last_margin = margin
     return _Hyphens("".join(parts)).resolved()
 
 
@@ -87,11 +87,12 @@ def _margins(page: list[Line]) -> dict[float, float]:
 
 def _margin(block: list[Line], margins: dict[float, float]) -> float:
     """Where the block's lines wrap. Unless several of them show that, its neighbours must."""
-    longest = max(block, key=lambda line: line.right - line.left)
+    longest = max(block, key=lambda line: line.right - line.left) if len(block) > 1 else block[0]
     end, start = _end(longest), _start(longest)
     near = end - 0.12 * (end - start)
-    if sum(_end(line) > near for line in block) < max(2, len(block) / 2):
-        end = max(margins.get(start // BAND + step, end) for step in (-1, 0, 1))
+    if len(block) < 2 or sum([_end(line) > near for line in block]) < max(2, len(block) / 2):
+        band = start // BAND
+        end = max(margins.get(band - 1, end), margins.get(band, end), margins.get(band + 1, end))
     return max(end, start + NARROWEST * longest.size)
 
 
@@ -116,15 +117,17 @@ def _within_block(a: Line, b: Line, margin: float, is_first: bool) -> str:
     return _space(a, b) if _is_full(a, b, margin) else "\n"
 
 
-def _between_blocks(a: Line, b: Line, was_full: bool) -> str:
+def _between_blocks(a: Line, b: Line, margin: float) -> str:
     """A sentence may run on into the next column or page, or past a line that stands tall."""
     is_next_column = b.y > a.y and b.right - b.left > 0.8 * (a.right - a.left)
     goes_on = b.text[0].isalpha() and not b.text[0].isupper()
     runs_on = (goes_on or (is_next_column and a.text[-1].islower())) and 0.9 < a.size / b.size < 1.1
     if a.text[-1] in HYPHENS:
         return "\x02" if runs_on else "-\n\n"
-    is_open = was_full and not (a.has_cells or b.has_cells) and not a.text.endswith(_SENTENCE_END)
-    return _space(a, b) if runs_on and is_open and a.y - b.y < WIDEST_LEADING * a.size else "\n\n"
+    if not runs_on or a.has_cells or b.has_cells or a.text.endswith(_SENTENCE_END):
+        return "\n\n"
+    is_near = a.y - b.y < WIDEST_LEADING * a.size
+    return _space(a, b) if is_near and _is_full(a, a, margin) else "\n\n"
 
 
 def _space(a: Line, b: Line) -> str:

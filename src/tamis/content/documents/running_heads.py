@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
+from operator import attrgetter
 
 from tamis.content.documents.glyphs import Line
 
@@ -28,8 +29,8 @@ class _Row:
 
 def remove_running_heads(pages: list[list[Line]]) -> list[str]:
     """Take them out of `pages`, and give what they say."""
-    sizes = Counter[int]()
-    for line in (line for page in pages for line in page):
+    sizes = defaultdict[int, int](int)
+    for line in chain.from_iterable(pages):
         sizes[round(line.size)] += len(line.text)
     largest = LARGEST * max(sizes, key=sizes.__getitem__, default=0) + 0.5
     heights = defaultdict[int, list[_Row]](list)
@@ -55,7 +56,7 @@ def remove_running_heads(pages: list[list[Line]]) -> list[str]:
 def _outer_rows(page: list[Line]) -> Iterator[list[Line]]:
     """The first and the last rows, if a clear space parts them from the rest."""
     rows: list[list[Line]] = []
-    for line in sorted(page, key=lambda line: line.y):
+    for line in sorted(page, key=attrgetter("y")):
         if rows and line.y - rows[-1][0].y < line.size / 2:
             rows[-1].append(line)
         else:

@@ -5,11 +5,11 @@ over the boxes around a block is a running sum of what each box adds at its star
 its end. Nothing here loops over the tree.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from math import fsum
-from typing import Any
+from math import fsum, log1p
+from struct import Struct
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,19 +22,25 @@ Indices = NDArray[np.intp]
 
 # A block is seen with the least boxes around it that hold these shares of the page's text.
 SCALES = (0.03, 0.15, 0.5)
+# The core is the least box with these shares of what seems to be content.
+CORE_SHARES = (0.5, 0.8)
 SAMPLED_CHARACTERS = 160
 PROSE_BYTES = 80
 KINDS = ("article", "forum", "product", "list")
 
 _OF_BLOCKS = marks.BOLD | marks.TIME | marks.PARAGRAPH
-_BITS = 1 << np.arange(marks.MARK_COUNT)
-_STOP, _COMMA, _DIGIT, _CAPITAL, _SPACE, _SIGN = range(1, 7)
-_CLASSES = np.zeros(256, np.intp)
-for _class, _members in enumerate(
-    (b".!?", b",;:", b"0123456789", bytes(range(65, 91)), b" ", b"$%|/@>*\t\n"), 1
-):
-    _CLASSES[list(_members)] = _class
-_STOPS = tuple('.!?。！？؟।"”)')
+_BITS = 1 << np.arange(marks.MARK_COUNT, dtype=np.int32)[:, None]
+# The marks that say more of a box that holds little else than of one further out.
+_NEAR_BITS = _BITS[_BITS & (marks.NAMES | marks.TIGHT | marks.ARTICLE | marks.FORM) > 0][:, None]
+_PAGE_MARKS = (marks.MAIN, marks.ARTICLE, marks.STORY)
+_SHARES = np.array([0, *SCALES], np.float32)[:, None]
+# Each class of bytes has ten bits of one number, so that one sum counts them all.
+_CLASSES = (b".!?", b",;:", b"0123456789", bytes(range(65, 91)), b" ", b"$%|/@>*\t\n")
+_SHIFTS = 10 * np.arange(len(_CLASSES))[:, None]
+_COUNTERS = np.array(
+    [sum((byte in each) << 10 * n for n, each in enumerate(_CLASSES)) for byte in range(256)]
+)
+_STOPS = frozenset('.!?。！？؟।"”)')
 
 
 @dataclass(slots=True)
@@ -51,23 +57,34 @@ class BlockEvidence:
 
     def __init__(self, page: Outline, claims: PageClaims) -> None:
         self.page, self.claims, self.count = page, claims, len(page.texts)
-        self.owners, self.parents = _indices(page.owners), _indices(page.parents)
-        self.starts, self.ends = _indices(page.starts), _indices(page.ends)
-        self.within, self.marks = _indices(page.within), _indices(page.marks)
-        self.lengths = _floats(_indices(list(map(len, page.texts))))
-        self.samples = [text[:SAMPLED_CHARACTERS].encode(errors="replace") for text in page.texts]
-        self.sampled = _indices(list(map(len, self.samples)))
+        texts, count = page.texts, self.count
+        boxes = _table(page.parents, page.starts, page.ends, page.marks, page.kinds)
+        self.parents, self.starts, self.ends, self.marks, kinds = boxes
+        # A text that comes again has the number of its first block.
+        firsts = list(map(dict[str, int]().setdefault, texts, range(count)))
+        blocks = _table(page.owners, page.within, page.linked, page.unlinked, firsts)
+        self.owners, self.within, linked, unlinked, self.firsts = blocks
+        self.is_repeat = self.firsts != np.arange(count)
+        lengths = _floats(linked + unlinked)
+        samples = "\0".join([*[text[:SAMPLED_CHARACTERS] for text in texts], ""])
+        sampled = np.frombuffer(samples.encode(errors="replace"), np.uint8)
+        ends = (sampled == 0).nonzero()[0]
+        starts = np.concatenate([[0], ends[:-1] + 1])
+        self.classes = np.add.reduceat(_COUNTERS.take(sampled), starts) >> _SHIFTS & 1023
+        self.sampled = _floats(ends - starts)
         # In bytes, since a Chinese character says about as much as three Latin letters.
-        self.sizes = self.lengths * _floats(self.sampled) / self.lengths.clip(1, SAMPLED_CHARACTERS)
-        self.linked = np.minimum(_floats(_indices(page.linked)) / self.lengths, 1)
+        self.sizes = lengths * self.sampled / np.minimum(lengths, SAMPLED_CHARACTERS)
+        self.linked = _floats(linked) / lengths
         self.weights = np.minimum(self.sizes, 1500) * (1 - 0.8 * self.linked)
-        self.shares = self.in_boxes(self.weights) / self.weights.sum()
+        held = self.in_boxes(self.weights)
+        self.total, self.shares = held.item(0), held / held[0]
         self.groups = self._groups()
-        self.twins, self.near_twins = self._twins()
+        # Blocks are twins if the last three boxes that lead to them are of the same kinds, which
+        # is all that nested replies have in common.
+        own_kinds = kinds[self.owners]
+        self.twins = np.sort(own_kinds).searchsorted(own_kinds)
+        self.twin_counts = _floats(np.bincount(self.twins)[self.twins])
         self.is_prose = (self.sizes > PROSE_BYTES) & (self.linked < 0.5)
-        first: dict[str, int] = {}
-        self.firsts = np.array([first.setdefault(text, n) for n, text in enumerate(page.texts)])
-        self.is_repeat = self.firsts != np.arange(self.count)
 
     def reach(self) -> Floats:
         """How far each box's name counts. A name such as has-sidebar on the whole page is idle."""
@@ -81,55 +98,56 @@ class BlockEvidence:
 
     def rows(self, name_scores: Floats) -> Floats:
         """`name_scores` says of each box how much its class names sound like content."""
-        own, box_marks = self._own(), self.marks
-        inherited, near = self._inherited(box_marks)
-        marked = _floats(inherited[:, None] & _BITS > 0)
-        is_prose = _floats((self.sizes > PROSE_BYTES) * (1 - self.linked))
-        traits = np.array([self.linked, is_prose, own[0], own[1], own[2]])
+        count, own = self.count, self._own()
+        inherited, near = self._inherited()
+        is_prose = (self.sizes > PROSE_BYTES) * (1 - self.linked)
+        is_heading = inherited & marks.HEADING > 0
+        traits = _floats([is_heading, self.linked, is_prose, *own[:3]])
         named = name_scores * self.reach()
-        names = [self.around(named), self.around(np.minimum(named, 0)), named[self.owners]]
         prose = (self.weights * is_prose).cumsum()
-        before = prose / (prose[-1] + 1)
-        places = np.arange(self.count)
-        titles = np.flatnonzero(inherited & marks.TITLE)
-        from_title = places - titles[0] if len(titles) else np.zeros(self.count)
-        twin_counts = np.bincount(self.twins)[self.twins]
-        twin_shares = np.bincount(self.twins, self.weights)[self.twins] / self.weights.sum()
+        before = prose / (prose.item(-1) + 1)
+        places = np.arange(count, dtype=np.float32)
+        title = int((is_title := inherited & marks.TITLE > 0).argmax())
+        from_title = (places - title) * is_title.item(title)
+        twin_weights = self._of_twins(self.weights)
+        twin_shares = twin_weights * self.twin_counts / self.total
         columns = [
-            *own,
-            *names,
-            self.linked,
-            is_prose,
+            *own[3:],
+            self.around(named),
+            self.around(np.minimum(named, 0)),
+            named[self.owners],
             np.log(self.sizes) / 3,
             before,
             4 * before * (1 - before),
-            places / self.count,
+            places / count,
             np.sign(from_title),
             np.log1p(np.abs(from_title)) / 3,
-            np.log(twin_counts) / 2,
+            np.log(self.twin_counts) / 2,
             np.sqrt(twin_shares),
-            np.log(np.bincount(self.near_twins)[self.near_twins]) / 2,
-            _mean_by(self.near_twins, is_prose),
-            np.log1p(twin_shares * self.weights.sum() / twin_counts) / 3,
+            np.log1p(twin_weights) / 3,
+            self._of_twins(is_prose),
         ]
-        group_sizes = (self.ends - self.starts)[self.groups]
+        every = int(np.bitwise_or.reduce(inherited))
         page_wide = [
-            *(kind in self.claims.kinds for kind in KINDS),
-            *(marked[:, [_bit(marks.MAIN), _bit(marks.ARTICLE), _bit(marks.STORY)]].max(0)),
-            np.log1p(prose[-1]) / 8,
-            prose[-1] / self.weights.sum(),
+            *[kind in self.claims.kinds for kind in KINDS],
+            *[every & mark > 0 for mark in _PAGE_MARKS],
+            log1p(prose.item(-1)) / 8,
+            prose.item(-1) / self.total,
             twin_shares.max(),
         ]
+        sizes = _floats(self.ends - self.starts)
         return np.concatenate(
             [
+                traits[1:],
                 _floats(columns),
-                marked.T,
-                near[None, :] & _BITS[:, None] > 0,
-                np.sqrt(self.shares[self.groups]),
-                np.log(group_sizes) / 3,
-                self._means(traits, np.ones(self.count, np.float32)),
-                _beside(_floats([self.linked, is_prose, marked[:, _bit(marks.HEADING)]]), 1),
-                np.broadcast_to(_floats(page_wide)[:, None], (len(page_wide), self.count)),
+                np.sqrt(_floats(self.classes) / self.sampled) * 2,
+                inherited.astype(np.int32) & _BITS != 0,
+                near.astype(np.int32) & _NEAR_BITS != 0,
+                np.sqrt(self.shares)[self.groups],
+                (np.log(sizes) / 3)[self.groups],
+                (self.in_boxes(traits[1:]) / sizes).take(self.groups, 1).reshape(-1, count),
+                _beside(traits[:3], 1),
+                _floats(page_wide).repeat(count).reshape(-1, count),
             ],
             dtype=np.float32,
         ).T
@@ -137,109 +155,91 @@ class BlockEvidence:
     def context(self, chances: Floats) -> Floats:
         """What a first judgement made of each block, its neighbours, its twins and its boxes."""
         mass = chances * self.weights
-        before = mass.cumsum() / (mass.sum() + 1)
-        held = self.in_boxes(mass) / (mass.sum() + 1)
-        twins = [_mean_by(each, chances) for each in (self.twins, self.near_twins)]
-        # The core is the least box with most of what seems to be content.
-        cores = [self.around(_floats(held >= share)) for share in (0.5, 0.8)]
-        columns = [chances, *twins, before, np.sqrt(np.abs(before * (1 - before)))]
-        columns += [core >= core.max() for core in cores]
-        columns += [np.log1p(core.max() - core) / 2 for core in cores]
-        columns.append(np.full(self.count, np.log1p(mass.sum()) / 8))
-        columns.append(np.full(self.count, mass.sum() / self.weights.sum()))
-        window = np.convolve(chances, np.full(5, 0.2, np.float32))
+        held = self.in_boxes(mass)
+        total = held.item(0)
+        before, shares = mass.cumsum() / (total + 1), held / (total + 1)
+        columns = [chances, self._of_twins(chances), before, np.sqrt(np.abs(before * (1 - before)))]
+        for least in CORE_SHARES:
+            depths = self.around(_floats(shares >= least))
+            steps_out = depths.max() - depths
+            columns += [_floats(steps_out == 0), np.log1p(steps_out) / 2]
         return np.concatenate(
             [
-                _floats([*columns, window[: self.count], window[4:]]),
+                _floats(columns),
+                _floats([log1p(total) / 8, total / self.total]).repeat(self.count).reshape(2, -1),
                 _beside(chances[None], 1),
                 _beside(chances[None], 2),
-                self._means(chances[None], self.weights),
-                np.sqrt(np.abs(held[self.groups])),
-            ],
-            dtype=np.float32,
+                (held / (self.shares * self.total))[self.groups],
+                np.sqrt(np.abs(shares))[self.groups],
+            ]
         ).T
 
-    def _own(self) -> Floats:
+    def _own(self) -> list[NDArray[np.bool_]]:
         """What a block's text is like, in any language. The first three are pooled over boxes."""
         texts, claims = self.page.texts, self.claims
-        classes = _CLASSES[np.frombuffer(b"".join(self.samples), np.uint8)]
-        classes += np.repeat(np.arange(0, 7 * self.count, 7), self.sampled)
-        counts = np.bincount(classes, minlength=7 * self.count).reshape(-1, 7).T
-        title, summary = claims.title, claims.description[:40] or "\0"
-        return _floats(
-            [
-                [text.endswith(_STOPS) for text in texts],
-                np.bincount(self.firsts)[self.firsts] > 1,
-                [text.endswith(("…", "...", "…]")) for text in texts],
-                self.is_repeat,
-                [len(text) > 10 and text in title for text in texts],
-                [summary in text for text in texts],
-                *np.sqrt(counts[1:] / self.sampled) * 2,
-            ]
-        )
+        summary = claims.description[:40] or "\0"
+        return [
+            _mask([text[-1] in _STOPS for text in texts]),
+            np.bincount(self.firsts)[self.firsts] > 1,
+            _mask(map(str.endswith, texts, repeat(("…", "...", "…]")))),
+            self.is_repeat,
+            _mask(map(claims.title.__contains__, texts)) & (self.sampled > 10),
+            _mask([summary in text for text in texts]),
+        ]
 
-    def _inherited(self, box_marks: Indices) -> tuple[Indices, Indices]:
+    def _inherited(self) -> tuple[Indices, Indices]:
         """The marks of all the boxes around each block, and of those that hold little else."""
-        idle = np.where(self.shares > 0.7, marks.NAMES | marks.FORM | marks.HIDDEN, 0)
-        found, above = box_marks & ~idle, self.parents
-        while above.any():
+        found = self.marks & ~((self.shares > 0.7) * (marks.NAMES | marks.FORM | marks.HIDDEN))
+        above = self.parents
+        while np.count_nonzero(above):
             found, above = found | found[above], above[above]
-        near = box_marks[self.owners] | box_marks[self.groups[0]]
-        return found[self.owners] | self.within & _OF_BLOCKS, near | self.within & marks.PARAGRAPH
+        near = self.marks[self.owners] | self.marks[self.groups[0]]
+        return found[self.owners] | self.within & _OF_BLOCKS, near
 
     def _groups(self) -> Indices:
         """For each block, the least box with other blocks, and the least at each of `SCALES`."""
-        is_shared = self.ends - self.starts > 1
-        enough = np.array([is_shared, *(is_shared & (self.shares >= least) for least in SCALES)])
+        enough = (self.shares >= _SHARES) & (self.ends - self.starts > 1)
         places = np.arange(enough.size).reshape(enough.shape)
         above = np.where(enough, places, self.parents + places[:, :1]).ravel()
-        while (above != (higher := above[above])).any():
-            above = higher
-        groups: Indices = above.reshape(enough.shape)[:, self.owners] - places[:, :1]
+        while np.count_nonzero(above != (higher := above[above])):
+            above = higher[higher]
+        groups: Indices = above.reshape(enough.shape).take(self.owners, 1) - places[:, :1]
         return groups
 
-    def _twins(self) -> tuple[Indices, Indices]:
-        """Numbers that blocks share if boxes of the same kinds lead to them: all the way from the
-        body, and for the last three steps, which is all that nested replies have in common."""
-        kinds, size = _indices(self.page.kinds), self.count + 1
-        paths = np.bincount(self.starts, kinds, size) - np.bincount(self.ends, kinds, size)
-        return _numbered(paths.cumsum()[:-1]), _numbered(kinds[self.owners])
+    def _of_twins(self, values: Floats) -> Floats:
+        """For each block, the mean of a value over its twins."""
+        return _floats(np.bincount(self.twins, values)[self.twins] / self.twin_counts)
 
     def in_boxes(self, values: Floats) -> Floats:
         sums = np.zeros((*values.shape[:-1], self.count + 1))
-        values.cumsum(-1, float, sums[..., 1:])
+        sums[..., 1:] = values
+        sums = sums.cumsum(-1)
         return _floats(sums.take(self.ends, -1) - sums.take(self.starts, -1))
-
-    def _means(self, values: Floats, weights: Floats) -> Floats:
-        """The mean of each row of `values` over each of a block's groups."""
-        means = self.in_boxes(values * weights) / self.in_boxes(weights)
-        return means.take(self.groups, 1).reshape(-1, self.count)
 
 
 def name_scores(page: Outline, weights: Mapping[bytes, float]) -> Floats:
     zeros = repeat(0.0)
-    scores = {names: fsum(map(weights.get, names, zeros)) for names in set(page.names)}
-    return _floats([scores[names] for names in page.names])
+    scores = {names: fsum(map(weights.get, words_of(names), zeros)) for names in set(page.names)}
+    return np.fromiter(map(scores.__getitem__, page.names), np.float32, len(page.names))
 
 
-def _indices(values: Sequence[int]) -> Indices:
-    return np.fromiter(values, np.intp, len(values))
+def words_of(names: bytes) -> set[bytes]:
+    return set(names.split())
+
+
+def _table(*rows: Sequence[int]) -> Indices:
+    """Packing is several times as quick as NumPy's own conversion of a list."""
+    pack = Struct(f"{len(rows[0])}n").pack
+    table = np.frombuffer(b"".join([pack(*row) for row in rows]), np.intp)
+    return table.reshape(len(rows), -1)
+
+
+def _mask(values: Iterable[bool]) -> NDArray[np.bool_]:
+    return np.frombuffer(bytes(values), np.bool_)
 
 
 def _floats(values: object) -> Floats:
     return np.asarray(values, np.float32)
-
-
-def _numbered(keys: NDArray[Any]) -> Indices:
-    return np.searchsorted(np.sort(keys), keys)
-
-
-def _mean_by(groups: Indices, values: Floats) -> Floats:
-    return _floats(np.bincount(groups, values)[groups] / np.bincount(groups)[groups])
-
-
-def _bit(mark: int) -> int:
-    return mark.bit_length() - 1
 
 
 def _beside(values: Floats, step: int) -> Floats:

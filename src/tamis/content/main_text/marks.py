@@ -71,9 +71,8 @@ _NAMES = {
     NAMED_CONTENT: "content body text entry post article description prose",
 }
 _NAME_MARKS = {word.encode(): mark for mark, words in _NAMES.items() for word in words.split()}
-_NAMING_WORDS = frozenset(_NAME_MARKS)
-_NAMELESS = frozenset[bytes](), 0, 0
-_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
+_NAMELESS = b"", 0, 0
+_CAPITAL = re.compile("(?=[A-Z])(?<=[a-z])")
 _LETTERS = bytes(code if 97 <= code <= 122 else 32 for code in range(256))
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _DECLARING = (
@@ -106,7 +105,7 @@ def is_named_menu(element: Element) -> bool:
 
 def profiles(
     elements: list[Element], tags: list[str], parents: list[int]
-) -> tuple[Sequence[frozenset[bytes]], Sequence[int], list[int]]:
+) -> tuple[Sequence[bytes], Sequence[int], list[int]]:
     """For each box, the words of its class names, their marks, and a key for its kind.
 
     The first box is the body, whose names say nothing of any part of the page.
@@ -123,15 +122,15 @@ def _class_of(element: Element) -> str:
     return (element.attr("class") or "")[:LONGEST_NAMES]
 
 
-@lru_cache(maxsize=20_000)
-def _profile(tag: str, names: str) -> tuple[frozenset[bytes], int, int]:
+@lru_cache(maxsize=4096)
+def _profile(tag: str, names: str) -> tuple[bytes, int, int]:
     """`post-body` and `postBody` are both post and body. A custom element's tag is a name too."""
     if tag not in BLOCK_TAGS:
         names = f"{tag[:LONGEST_NAMES]} {names}"
     if names and not names.islower():
         names = _CAPITAL.sub(" ", names).lower()
-    ordered = names.encode().translate(_LETTERS).split()
-    words, marks = frozenset(ordered), 0
-    for word in words & _NAMING_WORDS:
-        marks |= _NAME_MARKS[word]
-    return words, marks, crc32(b"".join([tag.encode(), *ordered[:2]])) >> 3
+    words, marks = names.encode().translate(_LETTERS).split(), 0
+    for word in words:
+        if word in _NAME_MARKS:
+            marks |= _NAME_MARKS[word]
+    return b" ".join(words), marks, crc32(tag.encode() + b"".join(words[:2])) >> 3

@@ -30,8 +30,10 @@ class Network(NamedTuple):
     output_bias: Floats
 
     def __call__(self, rows: Floats) -> Floats:
-        rows = np.minimum(np.maximum(rows, self.least), self.most)
-        odds = np.maximum(rows @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+        rows = np.maximum(rows, self.least)
+        inner = np.minimum(rows, self.most, out=rows) @ self.hidden
+        inner += self.hidden_bias
+        odds = np.maximum(inner, 0, out=inner) @ self.output + self.output_bias
         return np.asarray(0.5 + 0.5 * np.tanh(odds / 2), np.float32)
 
 

@@ -9,7 +9,7 @@ from tamis.content.main_text.outline import Outline
 MOST_CONTROLS = 200
 
 _COOKIES = re.compile("cookie|çerez|ciasteczk|eväste|куки|クッキー|쿠키|تعريف الارتباط|الكوكيز")
-_NAMED = frozenset((b"cookie", b"cookies", b"consent", b"gdpr"))
+_NAMED = re.compile(rb"\b(?:cookies?|consent|gdpr)\b")
 _CONTENT = marks.MAIN | marks.ARTICLE | marks.TITLE | marks.CODE
 
 
@@ -18,7 +18,9 @@ def cookie_notices(page: Outline, title: str) -> Iterator[range]:
     for that, and holds nothing that a story has."""
     controls = [box for box, own in enumerate(page.marks) if own & marks.CONTROL][-MOST_CONTROLS:]
     named = [box for box, own in enumerate(page.marks) if own & (marks.NAMED_EXTRA | marks.DIALOG)]
-    boxes = {box for box in named if page.marks[box] & marks.DIALOG or page.names[box] & _NAMED}
+    boxes = {
+        box for box in named if page.marks[box] & marks.DIALOG or _NAMED.search(page.names[box])
+    }
     if not _COOKIES.search(title.lower()):
         boxes |= {
             _asker(page, box) for box in controls if not page.within[page.starts[box]] & _CONTENT

@@ -16,7 +16,7 @@ class Outline:
     leaves: Sequence[Text]  # The text nodes of all the blocks, if they were asked for.
     # Of the boxes.
     elements: Sequence[Element]
-    names: Sequence[frozenset[bytes]]  # The words of its class names.
+    names: Sequence[bytes]  # The words of its class names, with spaces between them.
     marks: list[int]
     kinds: Sequence[int]  # A key for its tag and first names, and those of the boxes near it.
     parents: Sequence[int]

@@ -59,7 +59,7 @@ def _flow(evidence: BlockEvidence, kept: Mask, free: list[bool]) -> Mask:
 
 def _like_kept(evidence: BlockEvidence, kept: Mask) -> Mask:
     """The blocks whose twins are mostly kept, such as the last answers in a thread."""
-    twins, weights = evidence.near_twins, evidence.weights
+    twins, weights = evidence.twins, evidence.weights
     mostly = np.bincount(twins, weights * kept) > 0.6 * np.bincount(twins, weights)
     is_like: Mask = mostly[twins] & ~evidence.is_repeat
     return is_like

@@ -1,8 +1,9 @@
 """A page's blocks with the grade on each, and the texts that follow from them."""
 
 from dataclasses import dataclass, field
-from itertools import compress
-from operator import and_
+from functools import reduce
+from itertools import compress, count
+from operator import and_, or_
 
 from turbohtml import Element
 from xxhash import xxh32_intdigest
@@ -93,16 +94,15 @@ def _write(found: MainText, title: str) -> None:
     page, grades = found.page, found.grades
     kinds, pack, counted = page.kinds, furniture.RECORD.pack, found.counted
     # Items and rows of one line each have no blank line between them.
-    tight = [own & marks.TIGHT for own in page.marks]
-    tight = [tight[box] for box in page.owners]
+    tight = [page.marks[box] & marks.TIGHT for box in page.owners]
     tight = [*map(and_, tight, tight[1:]), 0]
-    middle = range(COUNTED_AT_EACH_END, len(grades) - COUNTED_AT_EACH_END)
+    last_end = len(grades) - COUNTED_AT_EACH_END
     main: list[str] = []
     aside, records = [], []
     text_gap = aside_gap = 0
     is_teaser = False
-    rows = zip(page.texts, page.owners, page.within, grades, tight, strict=False)
-    for place, (text, box, within, grade, is_tight) in enumerate(rows):
+    rows = zip(count(), page.texts, page.owners, page.within, grades, tight)
+    for place, text, box, within, grade, is_tight in rows:
         is_spaced = not is_tight or within & marks.PARAGRAPH > 0
         lines = text.count("\n") + 1 if "\n" in text else 1
         if grade < _IN:
@@ -111,7 +111,9 @@ def _write(found: MainText, title: str) -> None:
             main += (text, "\n\n" if is_spaced else "\n")
         if within & marks.HEADING:
             is_teaser = page.linked[place] > 0
-        is_worth = (grade or not within & _UNCOUNTED) and (not middle or place not in middle)
+        is_worth = (
+            grade or not within & _UNCOUNTED
+        ) and not COUNTED_AT_EACH_END <= place < last_end
         if is_worth and lines < 256 and text_gap + aside_gap < 65536:
             # The same words in other boxes, or under a link, are another block. So a story does
             # not become furniture by being quoted.
@@ -125,7 +127,7 @@ def _write(found: MainText, title: str) -> None:
         else:
             text_gap += lines + is_spaced
     found.text, found.aside = "".join(main[:-1]), "\n".join(aside)
-    if _FIRM in grades:
+    if _FIRM in grades and reduce(or_, page.marks) & marks.CODE:
         chosen = [own for own, grade in zip(page.within, grades, strict=True) if grade >= _IN]
         prose = list(compress(main[::2], [not own & marks.CODE for own in chosen]))
         found.prose = "\n".join(prose) if len(prose) < len(chosen) else None

@@ -10,6 +10,7 @@ LONGEST_ROW = 2000
 LONGEST_MENU_LINE = 300
 
 _BREAKS = BLOCK_TAGS.keys() - {"td", "th", "button", "label"} | {"br"}
+_UNUSUAL_IN_ROWS = ":not(td,a,span,th,img,b,code,font,strong,input,i,em)"
 _LONG_CELLS = frozenset("table pre h1 h2 h3 h4 ul ol".split())
 _MENU_LAYOUT = PlainText(bullet="", layout="strict")
 
@@ -33,6 +34,8 @@ def menu_text(menu: Element, is_declared: bool) -> str:
 
 def is_data(row: Element) -> bool:
     """Whether a table's row reads as one line. Otherwise the table only lays the page out."""
+    if not row.select_one(_UNUSUAL_IN_ROWS):
+        return row.select_one(":scope>*+*") is not None
     most = sum([type(cell) is Element for cell in row])
     breaks = list(
         islice(

@@ -155,8 +155,12 @@ class _Walk:
                 if not len(child):
                     continue
                 if tag == "p" and not child.attrs:  # The commonest element needs no box.
-                    self.read(child, box, within | PARAGRAPH, style)
-                    self.end_block(box, within | PARAGRAPH, style)
+                    inside = within | PARAGRAPH
+                    if style or len(child) > 1 or type(leaf := child[0]) is not Text:
+                        self.read(child, box, inside, style)
+                    else:
+                        parts.append(leaf.data)
+                    self.end_block(box, inside, style)
                     continue
                 marks, ends, inner = BLOCK_TAGS.get(tag, 0), self.ends, style
                 if child in self.declaring:
