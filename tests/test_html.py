@@ -1,12 +1,14 @@
 """What is read from a page besides its text: links, forwarding, and the limits on its size."""
 
 import json
+from urllib.parse import urljoin
 
 import pytest
 
 from tamis.content import html
 from tamis.content.links import ADDRESS_CHARACTERS, Links
 from tamis.net.content_encoding import UnreadableError
+from tamis.net.urls import normalize
 from tamis.outcomes import Outcome
 
 URL = "http://site.test/a/page"
@@ -123,3 +125,17 @@ def test_a_declarative_shadow_tree_is_read_with_its_links():
     document = html.read_html(html.parse(markup.encode()), "http://a.test/")
     assert document.text == "In the shadow.\n\nDeeper words too."
     assert Links(document.links).urls == ["http://a.test/in"]
+
+
+def test_a_relative_link_is_resolved_for_each_folder_that_it_stands_in():
+    hrefs = ["next.html#top", "../up", "?page=2", "/root", "./", "a:b", "next.html #x"]
+    markup = "".join(f'<a href="{href}">link</a>' for href in hrefs).encode()
+    for url in (
+        "http://a.test/x/1",
+        "http://a.test/x/2?q=/",
+        "http://a.test/y/z/",
+        "https://b.test/",
+    ):
+        found = Links(html.read_html(html.parse(markup), url).links).urls
+        wanted = [normalize(urljoin(url, href)) for href in hrefs]
+        assert found == list(dict.fromkeys(filter(None, wanted)))

@@ -1,7 +1,8 @@
 """A page's main text as Markdown, from the same choice of blocks as its plain text."""
 
 import re
-from itertools import islice
+from collections.abc import Sequence
+from itertools import compress, islice, pairwise
 from urllib.parse import quote
 
 import turbohtml
@@ -125,39 +126,59 @@ _STYLE = Markdown(
 
 def _prune(body: Element, page: Outline, kept: list[bool]) -> None:
     """Leave the chosen blocks, the pictures among them, and the elements that hold these."""
-    blocks: dict[Node, int] = {}
-    for place, (start, end) in enumerate(zip([0, *page.leaf_ends], page.leaf_ends, strict=False)):
-        blocks |= dict.fromkeys(page.leaves[start:end], place)
+    spans = pairwise([0, *page.leaf_ends])
+    leaves = [leaf for start, end in compress(spans, kept) for leaf in page.leaves[start:end]]
+    for leaf in leaves:
+        if not (data := leaf.data).isprintable():
+            leaf.data = _SPACES.sub(" ", data)
+    holders = {body}
+    _add_holders(leaves, holders)
+    _add_holders(pictures := _pictures(body, page, kept, holders), holders)
+    alive: set[Node] = {*leaves, *pictures, *holders}
+    for child in [child for holder in holders for child in holder if child not in alive]:
+        if type(child) is Text:
+            child.data = " "
+        elif type(child) is not Element or (tag := child.tag) == "br":
+            continue
+        elif tag in ("td", "th"):
+            child.clear()
+        elif tag in marks.BLOCK_TAGS or not child.text:
+            child.extract()
+        else:
+            child.replace_with(Text(" "))
+
+
+def _add_holders(nodes: Sequence[Node], holders: set[Element]) -> None:
+    for node in nodes:
+        parent = node.parent
+        while parent not in holders and type(parent) is Element:
+            holders.add(parent)
+            parent = parent.parent
+
+
+def _pictures(
+    body: Element, page: Outline, kept: list[bool], holders: set[Element]
+) -> list[Element]:
+    """The images and rules that stand among the chosen blocks."""
+    if not (candidates := list(body.iter_elements(("img", "hr")))):
+        return []
     free = plain.free_blocks(page)
     apart = {page.elements[box] for box, start in enumerate(page.starts) if box and not free[start]}
-    alive: set[Node] = {body}
-    pictures: set[str] = set()
-    place = -1
-    for node in body.descendants:
-        is_alive = False
-        if type(node) is Text:
-            place = blocks.get(node, place)
-            is_alive = node in blocks and kept[place]
-            node.data = _SPACES.sub(" ", node.data) if is_alive else " "
-        elif type(node) is Element and node.tag in ("img", "hr"):
-            before, after = kept[max(0, place - 1) : place + 1], kept[place + 1 : place + 3]
-            is_alive = any(before) and any(after) and node.parent not in apart
-            if node.tag == "img":
-                is_alive |= place >= 0 and node.parent in alive and kept[place]
-                is_alive = is_alive and _is_new_picture(node, pictures, page.unlinked[place])
-        while is_alive and node not in alive and node.parent:
-            alive.add(node)
-            node = node.parent
-    for holder in alive:
-        for child in list(holder) if type(holder) is Element else ():
-            if type(child) is not Element or child in alive or child.tag == "br":
-                continue
-            if child.tag in ("td", "th"):
-                child.clear()
-            elif child.tag in marks.BLOCK_TAGS or not child.text:
-                child.extract()
-            else:
-                child.replace_with(Text(" "))
+    spans = enumerate(pairwise([0, *page.leaf_ends]))
+    firsts: dict[Node, int] = {page.leaves[start]: n for n, (start, end) in spans if start < end}
+    pictures, seen, place = [], set[str](), -1
+    for node in filter({*firsts, *candidates}.__contains__, body.descendants):
+        if type(node) is not Element:
+            place = firsts[node]
+            continue
+        before, after = kept[max(0, place - 1) : place + 1], kept[place + 1 : place + 3]
+        is_kept = any(before) and any(after) and node.parent not in apart
+        if node.tag == "img":
+            is_kept |= place >= 0 and node.parent in holders and kept[place]
+            is_kept = is_kept and _is_new_picture(node, seen, page.unlinked[place])
+        if is_kept:
+            pictures.append(node)
+    return pictures
 
 
 def _is_new_picture(image: Element, seen: set[str], text_before: int) -> bool:
@@ -235,11 +256,14 @@ def _lay_out(table: Element) -> None:
         part.tag = "div"
 
 
-def _flatten(element: Element, depth: int = 0) -> None:
+def _flatten(body: Element) -> None:
     """Each level of a list or a quotation indents every line in it, so their depth is bounded."""
-    for child in element:
-        if type(child) is Element:
-            nests = child.tag in ("li", "blockquote")
-            if depth >= DEEPEST_NESTING and (nests or child.tag in ("ul", "ol")):
-                child.tag = "div"
-            _flatten(child, depth + nests)
+    depths: dict[Element | None, int] = {}
+    too_deep = []
+    for element in body.iter_elements(("li", "blockquote", "ul", "ol")):
+        depth = depths.get((element.parent or body).closest("li,blockquote"), 0)
+        depths[element] = depth + 1
+        if depth >= DEEPEST_NESTING:
+            too_deep.append(element)
+    for element in too_deep:
+        element.tag = "div"
