@@ -3,13 +3,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-hosts lint benchmark
 
 demo: .venv/with-ui
 	$(BIN)/tamis demo
 
 test: .venv/with-dev
 	$(BIN)/pytest -n 2 --dist loadgroup
+
+# As root on Linux, with iproute2: it makes three network namespaces, and removes them.
+test-hosts: .venv/with-dev
+	TAMIS_TEST_HOSTS=1 $(BIN)/pytest tests/test_hosts.py
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .

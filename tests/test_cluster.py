@@ -36,14 +36,24 @@ from ray.cluster_utils import Cluster
 
 small = {"num_cpus": 1, "object_store_memory": 80_000_000}
 cluster = Cluster()
-nodes = [cluster.add_node(include_dashboard=False, temp_dir=os.environ["HOME"], **small)]
+
+def started(tries=3, **options):
+    # Ray gives a node half a minute to start, which a busy machine may not meet.
+    try:
+        return cluster.add_node(**small, **options)
+    except Exception:
+        if tries == 1:
+            raise
+        return started(tries - 1, **options)
+
+nodes = [started(include_dashboard=False, temp_dir=os.environ["HOME"])]
 try:
     print("ready", cluster.address, flush=True)
     for line in sys.stdin:
         order, _, path = line.strip().partition(" ")
         if order == "add":
             os.environ["PYTHONPATH"] = path
-            nodes.append(cluster.add_node(**small))
+            nodes.append(started())
         else:
             # A node's actors outlive it for a moment, in which they could finish their requests.
             raylet = nodes[-1].all_processes["raylet"][0].process
@@ -63,6 +73,7 @@ class Nodes:
 
     def __init__(self, folder):
         quick = {"RAY_health_check_period_ms": "300", "RAY_health_check_initial_delay_ms": "0"}
+        quick["RAY_gcs_server_port_wait_time_s"] = "120"
         token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         models = {"HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))}
         self.folder = folder
@@ -232,6 +243,8 @@ def test_an_unreachable_cluster_is_one_line(tamis):
     assert f"Cannot use the Ray cluster at {address}" in done.stderr
     assert len(done.stderr.strip().splitlines()) == 1
     assert "HOST:PORT" in tamis("crawl", "http://a.test", "--ray", "head", status=2).stderr
+    done = tamis("crawl", "http://a.test", "--ray", f"ray://{address}", status=2)
+    assert "Ray's client is not supported" in done.stderr
 
 
 def test_a_local_cluster_lasts_for_the_run(serve, tamis, collection):

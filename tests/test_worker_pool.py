@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import closing
 
@@ -10,6 +11,7 @@ import pytest
 
 from tamis import TamisError
 from tamis.crawl.command import crawl
+from tamis.net.http import Request
 from tamis.options import CrawlOptions
 from tamis.store import database
 from tamis.workers import pool
@@ -110,6 +112,20 @@ def test_a_task_is_not_blamed_for_a_worker_that_never_started():
             assert not lost
             answers += [result.payload for result in results]
     assert sorted(answers) == [1, 2]
+
+
+def test_requests_that_a_late_worker_would_get_together_keep_their_delay(serve):
+    """All are submitted before the worker is up."""
+    web, site, results = serve({"*": chain}), Assignment(delay=0.2), []
+    with closing(WorkerPool(Fragile(1), Setup())) as workers:
+        for number in range(4):
+            request = Request(f"{web.url}/{number}", trusted=True)
+            workers.submit(Task(number, Kind.RESOURCE, request), site)
+        began = time.monotonic()
+        while len(results) < 4:
+            results += workers.collect(0.1)[0]
+            began = began if workers.workers[0].machine else time.monotonic()
+    assert all(asked.at >= began + 0.2 * int(asked.path[1:]) for asked in web.log)
 
 
 def test_workers_that_never_start_are_an_error():

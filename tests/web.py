@@ -2,12 +2,17 @@
 
 import random
 import socket
+import statistics
+import struct
+import sys
 import threading
 import time
 from dataclasses import dataclass, field
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
+
+SO_TIMESTAMPNS = 35  # Linux's, which Python does not name.
 
 
 @dataclass
@@ -30,6 +35,7 @@ class Asked:
     headers: dict
     at: float
     sent: int = 0
+    peer: str = ""
 
 
 def page(title, *hrefs, text=None, head="", extra=""):
@@ -64,13 +70,23 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle_one_request(self):
+        """The kernel says when a request came. On a busy machine this thread hears of it late."""
+        self.came_at = None
+        if self.server.has_timestamps:
+            for _, _, stamp in self.connection.recvmsg(1, 64, socket.MSG_PEEK)[1]:
+                seconds, nanoseconds = struct.unpack("ll", stamp)
+                self.came_at = seconds + nanoseconds / 1e9 - self.server.clock_offset
+        super().handle_one_request()
+
     def do_GET(self):
         web = self.server.web
         proxied = self.path.startswith("http://")
         url = self.path if proxied else f"{web.scheme}://{self.headers['Host']}{self.path}"
         path = "/" + url.split("/", 3)[3]
         headers = {name.lower(): value for name, value in self.headers.items()}
-        web.log.append(asked := Asked(self.command, url, path, headers, time.monotonic()))
+        at, peer = self.came_at or time.monotonic(), self.client_address[0]
+        web.log.append(asked := Asked(self.command, url, path, headers, at, peer=peer))
         reply = web.reply_to(asked)
         web.closing.wait(reply.wait)
         if reply.raw is not None:
@@ -92,6 +108,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = socket.SOMAXCONN
+    has_timestamps = False
+    clock_offset = statistics.median(time.time() - time.monotonic() for _ in range(3))
 
     def handle_error(self, *_):
         """A crawler hangs up on purpose when it has seen enough."""
@@ -100,15 +118,18 @@ class _Server(ThreadingHTTPServer):
 class Web:
     """`pages` maps a whole address, a path, or "*" to HTML, a `Reply`, or a function of `Asked`."""
 
-    def __init__(self, pages, tls=None):
+    def __init__(self, pages, tls=None, host="127.0.0.1"):
         self.pages, self.log, self.closing = pages, [], threading.Event()
         self.scheme = "https" if tls else "http"
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server((host, 0), _Handler)
         self._server.web = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        elif sys.platform == "linux":
+            self._server.socket.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
+            self._server.has_timestamps = True
         self.port = self._server.server_port
-        self.url = f"{self.scheme}://127.0.0.1:{self.port}"
+        self.url = f"{self.scheme}://{host}:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     @property

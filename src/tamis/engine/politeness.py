@@ -62,6 +62,8 @@ class Politeness:
     def begin(self, site: Site, address: str, crawl_delay: float, now: float) -> None:
         site.busy += 1
         site.asked_at, site.next_at = now, now + self._gap(site, crawl_delay)
+        if self._per_site > 1:
+            site.assignment.delay = max(self._delay, crawl_delay)
         if address:
             self._at_address[address] += 1
 

@@ -47,13 +47,17 @@ class Setup:
 
 @dataclass(slots=True)
 class Task:
-    """`with_contexts` asks for the words around each of a page's links to be weighed."""
+    """`with_contexts` asks for the words around each of a page's links to be weighed.
+
+    The worker tells the pool when it begins one that `is_spaced`.
+    """
 
     id: int
     kind: Kind
     request: Request | None = None
     payload: Any = None
     with_contexts: bool = False
+    is_spaced: bool = False
 
 
 @dataclass(slots=True)

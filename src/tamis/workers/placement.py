@@ -92,11 +92,12 @@ class WorkerStats:
         self.seconds_a_task += max(0.05, 1 / (self.timed + 1)) * (seconds - self.seconds_a_task)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Assignment:
     """Where a site is, and what is known of it. It must `stay` for that many more tasks.
 
     One that `is_signed_in` never moves, since only its worker has the cookies that it has renewed.
+    `delay` is the site's, if several of its requests may be under way at once.
     """
 
     stats: WorkerStats | None = None
@@ -106,6 +107,7 @@ class Assignment:
     has_cookie: bool = False
     stay: int = 0
     is_signed_in: bool = False
+    delay: float = 0.0
 
 
 def observe(stats: WorkerStats, assignment: Assignment, result: Result) -> None:

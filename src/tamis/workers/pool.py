@@ -22,6 +22,7 @@ from tamis.workers.placement import (
     reconsider_idle,
     weights_of,
 )
+from tamis.workers.spacing import Begun, Spacing, Submission
 
 SILENT_SECONDS = 30.0
 STARTING_SECONDS = 120.0
@@ -51,7 +52,8 @@ class WorkerPool:
         self._selector = selectors.DefaultSelector()
         self._running: dict[WorkerStats, _PooledWorker] = {}
         self._isolated: _PooledWorker | None = None
-        self._unstarted: list[tuple[Task, Assignment, bool]] = []
+        self._unstarted: list[Submission] = []
+        self._spacing = Spacing()
         self._candidates: list[WorkerStats] = []
         self._machines = defaultdict[str, MachineMemory](MachineMemory)
         self._failed_starts = self._most_running = 0
@@ -66,23 +68,20 @@ class WorkerPool:
 
     @property
     def can_isolate(self) -> bool:
-        return not (self._isolated and self._isolated.tasks)
+        return not (self._spacing.alone or (self._isolated and self._isolated.tasks))
 
     def submit(self, task: Task, assignment: Assignment, alone: bool = False) -> None:
-        """Queue a task. It leaves with the next `collect`."""
-        if task.request and task.request.cookies:
-            assignment.is_signed_in = True
-        if alone:
-            worker = self._isolated = self._isolated_worker()
+        """Queue a task. It leaves with the next `collect`, or when its site's delay allows."""
+        if assignment.delay and task.request:
+            self._spacing.hold(task, assignment, alone)
         else:
-            workers = self._candidates or list(self._running)
-            worker = self._running[self._placement.place(assignment, workers)]
-        worker.tasks[task.id] = (task, assignment)
-        worker.unsent.append(task)
-        worker.stats.queued += 1
+            self._assign(task, assignment, alone)
 
     def collect(self, seconds: float) -> tuple[list[Result], list[Task]]:
         """Send what is queued, and wait at most `seconds` for results and for lost tasks."""
+        for submission in self._spacing.due(now := time.monotonic()):
+            self._assign(*submission)
+        seconds = min(seconds, self._spacing.next_due() - now)
         for worker in self._all():
             if worker.unsent:
                 worker.channel.send(worker.unsent)
@@ -101,7 +100,7 @@ class WorkerPool:
         if (now := time.monotonic()) > self._checked_at + 1 or not self._running:
             lost += self._check(now)
         while self._unstarted:
-            self.submit(*self._unstarted.pop())
+            self._assign(*self._unstarted.pop())
         return results, lost
 
     def map(self, batches: Iterable[Any]) -> Iterator[Any]:
@@ -132,6 +131,18 @@ class WorkerPool:
             self._end(worker)
         self._selector.close()
 
+    def _assign(self, task: Task, assignment: Assignment, alone: bool) -> None:
+        if task.request and task.request.cookies:
+            assignment.is_signed_in = True
+        if alone:
+            worker = self._isolated = self._isolated_worker()
+        else:
+            workers = self._candidates or list(self._running)
+            worker = self._running[self._placement.place(assignment, workers)]
+        worker.tasks[task.id] = (task, assignment)
+        worker.unsent.append(task)
+        worker.stats.queued += 1
+
     def _all(self) -> list[_PooledWorker]:
         return [*self._running.values(), *([self._isolated] if self._isolated else [])]
 
@@ -156,7 +167,7 @@ class WorkerPool:
         return worker
 
     def _receive(
-        self, worker: _PooledWorker, message: Machine | Turn | list[Result]
+        self, worker: _PooledWorker, message: Machine | Turn | Begun | list[Result]
     ) -> list[Result]:
         worker.heard_at, stats = time.monotonic(), worker.stats
         if isinstance(message, Machine):
@@ -165,6 +176,9 @@ class WorkerPool:
                 self._candidates.append(stats)
             worker.memory = self._machines[message.name.rpartition(":")[0]]
             worker.memory.join(worker.channel)
+            return []
+        if isinstance(message, Begun):
+            self._spacing.confirm(message.task, worker.heard_at)
             return []
         assert worker.memory
         if isinstance(message, Turn):
@@ -206,6 +220,8 @@ class WorkerPool:
         self._candidates = [stats for stats in self._candidates if not stats.is_gone]
         self._isolated = None if was_alone else self._isolated
         if worker.stats.machine:
+            for task_id in worker.tasks:
+                self._spacing.confirm(task_id, self._last_death_at)
             return [task for task, _ in worker.tasks.values()]
         self._failed_starts += 1
         if self._failed_starts >= FAILED_STARTS * self._most_running:

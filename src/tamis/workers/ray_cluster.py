@@ -16,16 +16,23 @@ from typing import Any
 from tamis import __version__
 from tamis.errors import TamisError, UsageError, import_extra
 from tamis.workers.link import Launcher, WorkerLink
+from tamis.workers.pool import SILENT_SECONDS
 from tamis.workers.subprocesses import ONE_THREAD
 
 MONITOR_SECONDS = 1.0
 CONNECTING_SECONDS = 4.0
+UNREAD_SECONDS = 0.9 * SILENT_SECONDS
 PIECE_BYTES = 4 * 2**20
 
 
 @contextmanager
 def connected(address: str, workers: int | None) -> Iterator[Launcher]:
     """The cluster at `address`. A session that the user has opened is used, and left open."""
+    if "://" in address:
+        raise UsageError(
+            f"--ray cannot use {address!r}: Ray's client is not supported. Run tamis on a machine"
+            " of the cluster, and give the head's HOST:PORT, which is usually 6379, or auto."
+        )
     with ExitStack() as stack:
         if address == "local":  # Ray reads this as it is imported.
             stack.enter_context(_environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
@@ -135,7 +142,11 @@ def _version_probe() -> Any:
 
 
 class _Actor:
-    """The usual worker loop, with a call to write to its socket and a call to read from it."""
+    """The usual worker loop, with a call to write to its socket and a call to read from it.
+
+    A call to read comes at least as often as the worker's heartbeat. If none has come for long, the
+    node was cut off, and the pool is about to give its tasks to others. So it must begin no more.
+    """
 
     def __init__(self) -> None:
         os.environ.update(ONE_THREAD)
@@ -143,12 +154,19 @@ class _Actor:
 
         self._socket, theirs = socket.socketpair()
         threading.Thread(target=serve, args=(theirs,), daemon=True).start()
+        self._read_by = float("inf")
 
     def push(self, data: bytes) -> None:
-        self._socket.sendall(data)
+        if time.monotonic() < self._read_by:
+            self._socket.sendall(data)
 
     def pull(self) -> bytes:
-        return self._socket.recv(PIECE_BYTES)
+        if time.monotonic() >= self._read_by:
+            return b""
+        self._read_by = float("inf")
+        data = self._socket.recv(PIECE_BYTES)
+        self._read_by = time.monotonic() + UNREAD_SECONDS
+        return data
 
 
 class _Bridge:
@@ -216,7 +234,7 @@ def _session(ray: Any, address: str) -> Iterator[None]:
             else:
                 _check_reachable(address)
                 ray.init(address, **quiet)
-        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        except Exception as error:  # Ray raises a plain Exception for a node that starts slowly.
             raise _refusal(address, error) from error
         yield
 
@@ -241,7 +259,7 @@ def offline_settings(home: Path) -> dict[str, str]:
 def _check_reachable(address: str) -> None:
     """Fail at once if nothing listens there. Ray itself would go on trying for minutes."""
     if address != "auto":
-        host, _, port = address.split("://")[-1].rpartition(":")
+        host, _, port = address.rpartition(":")
         if not host or not port.isdecimal() or int(port) > 65535:
             raise UsageError(f"--ray must be HOST:PORT, auto or local, not {address!r}.")
         socket.create_connection((host.strip("[]"), int(port)), CONNECTING_SECONDS).close()

@@ -23,6 +23,7 @@ from tamis.outcomes import Outcome
 from tamis.workers.analysis import Analysis
 from tamis.workers.memory import LARGE_PAGE, Share, Turn, WorkerMemory
 from tamis.workers.messages import Channel, Kind, Machine, Result, Setup, Task
+from tamis.workers.spacing import Begun
 
 if TYPE_CHECKING:
     from tamis.workers.browser import Browser
@@ -100,6 +101,8 @@ class Worker:
                 threading.Thread(target=self._look_up, args=(task,), daemon=True).start()
             elif task.request:
                 self._fetcher.start(task.request, partial(self._arrived, task))
+                if task.is_spaced:
+                    self._channel.send(Begun(task.id))
             else:
                 self._arrived(task, Response(sent_at=time.monotonic()))
 
