@@ -342,18 +342,18 @@ def test_watching_asks_for_nothing_while_nothing_is_due(crawled, collection):
 
 def test_watching_lets_go_between_rounds_and_survives_being_killed(crawled, tamis):
     web = crawled(site(2))
-    web.pages["/0"] = page("First edit")
     options = ("--watch", "--json", "--proxy", web.url, "--delay", 0)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(tamis.argv("refresh", *options), **pipes) as watch:
-        try:
-            assert json.loads(watch.stdout.readline())["url"] == "http://a.test/0"
-            tamis("prune", "--keep", 9)
-        finally:
-            watch.send_signal(signal.SIGKILL)
-    web.pages["/1"] = page("Second edit")
-    again = tamis("refresh", *options, "--every", 0.01, "--max-time", 3)
-    assert [json.loads(line)["url"] for line in again.stdout.splitlines()] == ["http://a.test/1"]
+    for path, pace in [("/0", ()), ("/1", ("--every", 0.01))]:
+        web.pages[path] = page(f"Edit of {path}")
+        with subprocess.Popen(tamis.argv("refresh", *options, *pace), **pipes) as watch:
+            try:
+                assert json.loads(watch.stdout.readline())["url"] == f"http://a.test{path}"
+                if not pace:  # It holds no lock between rounds.
+                    tamis("prune", "--keep", 9)
+            finally:
+                watch.send_signal(signal.SIGKILL)
+    assert not tamis("refresh", *options, "--every", 0.01, "--max-time", 0.5).stdout
     assert len(tamis.rows("changes")) == 2
 
 

@@ -243,6 +243,12 @@ def test_a_loop_that_starts_late_is_ended_too(browser, monkeypatch):
     assert shown(browser.render(URL, given(shell("show('again')")))[0]) == "again"
 
 
+def is_spinning(process):
+    with suppress(psutil.Error):
+        return "--type=renderer" in " ".join(process.cmdline()) and process.cpu_times().user > 0.5
+    return False
+
+
 def test_chromium_does_not_outlive_a_killed_worker():
     program = f"""
 from tamis.net.http import Response
@@ -254,8 +260,9 @@ browser.render({URL!r}, {{{URL!r}: Response(200, body=b"<script>for (;;);</scrip
 """
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as worker:
         worker.stdout.readline()
-        time.sleep(1.5)
-        family = psutil.Process(worker.pid).children(recursive=True)
+        while not any(map(is_spinning, family := psutil.Process(worker.pid).children(True))):
+            assert worker.poll() is None
+            time.sleep(0.05)
         worker.kill()
     deadline = time.monotonic() + 20
     while (left := list(filter(is_alive, family))) and time.monotonic() < deadline:

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from fastwarc.warc import WarcRecord
 
 WARC_MAGIC, ARC_MAGIC = b"WARC/", b"filedesc://"
-BROKEN_FILE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
+# The last two are for a damaged name in a ZIP file, and for a version of ZIP that is unknown.
+BROKEN_FILE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, UnicodeError, NotImplementedError)
 
 _FILE_ADDRESS = re.compile(r"file:///[\w%/.~:#+,=@-]*", re.ASCII)
 _PAGE_RECORDS = ("response", "resource", "conversion", "revisit")

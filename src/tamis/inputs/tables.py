@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
+import zlib
 from pathlib import Path
 
 from tamis.errors import UsageError
@@ -18,6 +19,16 @@ Row = tuple[int, list[str]]
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\x1a"))
 _ONE_ADDRESS = re.compile(
     r"(?!.*(?:/[,;|]|[,;|](?:https?://|www\.|$)))(?:\w++://)?+[^\s/,;|]++/\S+"
+)
+# What zipfile and the readers of XML raise. RuntimeError is for a password or an unknown method.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    ValueError,
+    SyntaxError,
 )
 _DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?", re.IGNORECASE)
 
@@ -122,7 +133,7 @@ def _workbook(path: Path, links: bool) -> list[Row]:
         )
         name, values = next((sheet for sheet in sheets if sheet[1]), ("", []))
         targets = workbook_targets(data, name) if links and name else {}
-    except (CalamineError, zipfile.BadZipFile, LookupError, ValueError, SyntaxError) as error:
+    except (CalamineError, *_DAMAGE) as error:
         raise UsageError(f"{path} is not a workbook that can be read: {error}") from error
     rows = {n: [str(value).removesuffix(".0") for value in row] for n, row in enumerate(values, 1)}
     for (line, column), target in sorted(targets.items()):
