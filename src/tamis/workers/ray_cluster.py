@@ -28,11 +28,6 @@ PIECE_BYTES = 4 * 2**20
 @contextmanager
 def connected(address: str, workers: int | None) -> Iterator[Launcher]:
     """The cluster at `address`. A session that the user has opened is used, and left open."""
-    if "://" in address:
-        raise UsageError(
-            f"--ray cannot use {address!r}: Ray's client is not supported. Run tamis on a machine"
-            " of the cluster, and give the head's HOST:PORT, which is usually 6379, or auto."
-        )
     with ExitStack() as stack:
         if address == "local":  # Ray reads this as it is imported.
             stack.enter_context(_environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"))
@@ -258,6 +253,11 @@ def offline_settings(home: Path) -> dict[str, str]:
 
 def _check_reachable(address: str) -> None:
     """Fail at once if nothing listens there. Ray itself would go on trying for minutes."""
+    if "://" in address:
+        raise UsageError(
+            f"--ray cannot use {address!r}: Ray's client is not supported. Run tamis on a machine"
+            " of the cluster, and give the head's HOST:PORT, which is usually 6379, or auto."
+        )
     if address != "auto":
         host, _, port = address.rpartition(":")
         if not host or not port.isdecimal() or int(port) > 65535:
