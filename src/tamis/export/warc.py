@@ -1,6 +1,5 @@
 """Writing stored responses as WARC 1.1 (ISO 28500:2017)."""
 
-import gzip
 import hashlib
 import re
 import uuid
@@ -13,12 +12,15 @@ from itertools import chain, starmap
 from pathlib import Path
 from time import time
 
+from isal import isal_zlib
+
 from tamis import __version__
 from tamis.files import atomically
 from tamis.net.content_encoding import LARGEST_DOCUMENT, decode_start
 from tamis.store.reader import Body
 
 SUFFIXES = (".warc", ".warc.gz")
+GZIP = 31  # The `wbits` that stands for a gzip member.
 
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 # A stored body is whole, so the headers that framed it on the wire would now be false.
@@ -35,7 +37,7 @@ def write_warc(responses: Iterable[tuple[str, float, Body]], path: Path) -> None
     is_zipped = path.suffix.lower() == ".gz"
     with atomically(path) as scratch, scratch.open("wb") as file:
         for record in chain([info], starmap(_page_record, responses)):
-            file.write(gzip.compress(record, 4, mtime=0) if is_zipped else record)
+            file.write(isal_zlib.compress(record, 3, GZIP) if is_zipped else record)
 
 
 def _page_record(url: str, fetched_at: float, body: Body) -> bytes:
@@ -56,7 +58,7 @@ def _portable(body: Body) -> Body:
         return body
     if coding == "gzip":
         with suppress(zlib.error):
-            (inflater := zlib.decompressobj(31)).decompress(body.raw, LARGEST_DOCUMENT + 1)
+            (inflater := zlib.decompressobj(GZIP)).decompress(body.raw, LARGEST_DOCUMENT + 1)
             if inflater.eof and not inflater.unused_data:
                 return body
     headers = {name: value for name, value in body.headers.items() if name != "content-encoding"}

@@ -15,6 +15,8 @@ from tamis.store import database
 from tamis.store.focus import Focus
 from tamis.store.frontier import SeenKeys
 
+REMEMBERED_KEYS = 200_000
+
 
 @dataclass(frozen=True)
 class Pending:
@@ -31,13 +33,20 @@ def pending(folder: Path) -> Iterator[Pending]:
     with database.reading(folder) as db:
         focus, seen = Focus.load(db), SeenKeys(db)
         policy, backlog = LinkPolicy(db, focus, Sites(db)), Backlog(db, focus, time.time())
+        # Most links are those of other pages again, and need no second look-up.
+        settled = set[int]()
         for source in backlog.sweep():
+            if len(settled) > REMEMBERED_KEYS:
+                settled.clear()
             keys = source.links.keys.tolist()
-            done = backlog.done(keys)
-            is_open = np.array([key not in done for key in keys], bool)
+            if unknown := [key for key in keys if key not in settled]:
+                settled |= backlog.done(unknown)
+            is_open = np.array([key not in settled for key in keys], bool)
             places = np.flatnonzero(
                 is_open if source.followed is None else is_open & source.followed
             )
+            if not len(places):
+                continue
             found_on = db.execute(
                 "SELECT run, url FROM pages WHERE id = ?", (source.id,)
             ).fetchone()
@@ -47,4 +56,5 @@ def pending(folder: Path) -> Iterator[Pending]:
             )
             for place, depth, why in zip(places.tolist(), depths, verdicts, strict=True):
                 if not why and seen.add(keys[place]):
+                    settled.add(keys[place])
                     yield Pending(source.links.urls[place], depth, *(found_on or (None, None)))
