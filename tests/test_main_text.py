@@ -1,6 +1,7 @@
 """What is taken for a page's main text, as plain text and as Markdown."""
 
 import json
+from itertools import cycle
 
 import pytest
 
@@ -252,3 +253,81 @@ def test_an_api_manual_keeps_what_it_calls_signatures_and_comments(dressed):
     )
     text = read(dressed(f"<main><h1>Class Kiln</h1>{members}</main>")).text
     assert text.count("(pot: Pot)") == 40 and all(f". ({n})" in text for n in range(40))
+
+
+JUGS = [
+    (f"Salt glazed jug, pattern {letter}", price)
+    for letter, price in zip("ABCDEFGH", cycle((24, 24, 31)), strict=False)
+]
+
+
+def card(name, price):
+    link = f'<div class="name"><a href="/{name[-1]}">{name}</a></div>'
+    return (
+        f'<div class="card">{link}<div class="sum">£{price}.00</div><div class="unit">/</div></div>'
+    )
+
+
+def test_each_card_of_a_shop_keeps_its_name_and_its_price():
+    grid = "".join(card(*jug) for jug in JUGS)
+    document = read(themed(f'<h1>Jugs</h1>{paragraphs(KILN)}<div class="grid">{grid}</div>'))
+    assert all(f"{name}\n\n£{price}.00" in document.text for name, price in JUGS)
+    assert document.is_index and "/" not in document.text
+
+
+def test_a_product_keeps_a_description_that_opens_as_a_dialog_and_is_no_index():
+    item = json.dumps({"@type": "Product", "description": "\n".join(GLAZE)})
+    body = (
+        f'<h1>Ash glaze</h1><div class="sum">£9.00</div><p>{KILN[0]}</p>'
+        f'<div class="sheet" role="dialog">{paragraphs(GLAZE)}</div>'
+        f'<div class="grid">{"".join(card(*jug) for jug in JUGS)}</div>'
+    )
+    document = read(themed(body, f'<script type="application/ld+json">{item}</script>'))
+    assert all(text in document.text for text in GLAZE) and not document.is_index
+
+
+def test_a_panel_for_narrow_screens_is_not_said_twice():
+    panels = (f'<div class="{name}">{KILN[0]}</div>' for name in ("narrow", "wide"))
+    text = read(themed(f"<h1>The kiln</h1>{''.join(panels)}<p>{KILN[1]}</p>")).text
+    assert text.count(KILN[0]) == 1 and KILN[1] in text
+
+
+def test_a_part_that_is_streamed_last_stands_in_its_place():
+    story = f'<main><p>{KILN[0]}</p><template id="B:0"></template><p>{KILN[1]}</p></main>'
+    late = '<div hidden id="S:0"><pre>fire --slow</pre><template id="P:1"></template></div>'
+    later = f'<div hidden id="S:1"><p>{KILN[2]}</p></div>'
+    circle = '<div hidden id="S:2"><template id="B:2"></template></div>'
+    text = read(bare(story) + late + later + circle).text
+    assert text.split("\n\n") == [KILN[0], "fire --slow", KILN[2], KILN[1]]
+
+
+def test_a_heading_is_no_menu_whatever_its_class_says():
+    story = f'<article><h2 class="anchorWithStickyNavbar">Firing</h2>{paragraphs(KILN)}</article>'
+    assert read(bare(story)).text.startswith("Firing\n\n")
+
+
+@pytest.mark.parametrize(
+    ("markup", "wanted"),
+    [
+        (
+            '<pre><code><span class="line"><span>cd</span> kiln</span><span class="line">ls</span>',
+            "```\ncd kiln\nls\n```",
+        ),
+        (r'<p>Let <span class="math">\(x_i \cdot d\)</span> be.', r"Let $x_i \cdot d$ be."),
+        ('<dl><dt><strong>heat</strong><span class="classifier">float</span>', "**heat**: float"),
+        ("<p><span>Hardness</span><span>6/10</span>", "Hardness 6/10"),
+        ("<p>5.9 litres", "5.9 litres"),
+        ("<p><b>Origin</b><b>: Devon</b>", "**Origin: Devon**"),
+        ("<p>One <b>firing </b> a week", "One **firing** a week"),
+        ("<blockquote>Stoke it.<br><br>Wait.</blockquote>", "> Stoke it.\n>\n> Wait."),
+        ("<ul><li><ul><li>Jugs</ul></ul>", "- - Jugs"),
+        ("<h2>&nbsp;</h2><p>Jugs", "Jugs"),
+        (
+            "<table><tr><td><b>Cone</b><td><b>Heat</b><tr><td>6<br><td>1220</table>",
+            "| Cone | Heat |\n| --- | --- |\n| 6 | 1220 |",
+        ),
+        ("<table><tr><td rowspan=2><th>Note<tr><td>Wear gloves.</table>", "Note\n\nWear gloves."),
+    ],
+)
+def test_markdown_has_no_trace_of_how_a_page_was_styled(markup, wanted):
+    assert markdown_of(html.parse(markup.encode()), URL) == wanted

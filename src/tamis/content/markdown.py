@@ -6,17 +6,18 @@ from itertools import compress, islice, pairwise
 from urllib.parse import quote
 
 import turbohtml
-from turbohtml import Element, Markdown, Node, Text
+from turbohtml import Element, Node, Text
+from turbohtml.clean import strip_comments_node
 
 from tamis.content import html
 from tamis.content.furniture import Furniture, Grade, moves
 from tamis.content.head import one_line, read_head
 from tamis.content.links import ADDRESS_CHARACTERS, LinkCollector
 from tamis.content.main_text import marks, plain
-from tamis.content.main_text.markup import FORMULA
 from tamis.content.main_text.outline import Outline
 from tamis.content.main_text.selection import select, whole
 from tamis.content.main_text.shapes import LONGEST_ROW
+from tamis.content.markdown_style import rendered
 from tamis.content.selectors import Selectors
 from tamis.net.content_encoding import UnreadableError
 from tamis.outcomes import Outcome
@@ -24,9 +25,10 @@ from tamis.outcomes import Outcome
 MOST_LINES = 1_000_000
 ICON_PIXELS = 40
 DEEPEST_NESTING = 8
+# A cell with more characters and more line breaks than these is a post, and no datum.
+LONGEST_NOTE, MOST_BREAKS = 400, 5
 
 _SPACES = re.compile(r"[^\S ]")
-_FENCE = re.compile(r"[ >*\d.)-]*(```+)[^`]*")
 _LANGUAGE = re.compile(
     r"(?:\b(?:language|lang|highlight-source|highlight-text|mw-highlight-lang|highlight|src)-"
     r"|brush: ?|sourceCode )(?!lines?\b|wrap|code\b|container)([\w+#-]{1,20})"
@@ -38,6 +40,7 @@ _IDLE_MARKUP = (
 _KEPT_ATTRIBUTES = frozenset(("href", "src", "alt", "colspan", "rowspan", "start"))
 _TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption")
 _NOT_IN_CELLS = ("table", "pre", "h1", "h2", "h3", "h4", "blockquote")
+_MENUS = marks.NAV | marks.FOOTER | marks.NAMED_MENU
 _UNKNOWN_BLOCKS = frozenset("center noscript form fieldset button label legend dialog".split())
 
 
@@ -89,39 +92,7 @@ def written(body: Element, page: Outline, kept: list[bool], links: LinkCollector
         pre.replace_with(listing)
     _flatten(body)
     body.strip_tags(_IDLE_MARKUP)
-    return "\n".join(_tidied(body.to_markdown(_STYLE).split("\n"))).strip()
-
-
-def _tidied(lines: list[str]) -> list[str]:
-    """Outside code, any run of empty lines and line breaks is one break between paragraphs."""
-    tidy: list[str] = []
-    fence = ""
-    for line in lines:
-        if "```" in line and (match := _FENCE.fullmatch(line)):
-            fence = "" if match[1] == fence else fence or match[1]
-        elif not fence and line.strip() in ("", "\\"):
-            if tidy and tidy[-1]:
-                tidy[-1:] = [tidy[-1].rstrip(), ""]
-            continue
-        tidy.append(line)
-    return tidy
-
-
-def _emphasis(element: Element, inner: str) -> str:
-    """Always in asterisks. The renderer would write HTML wherever a strict parser might trip."""
-    if not (words := inner.strip()) or "\n" in words:
-        return inner
-    mark, text = "**" if element.tag in ("b", "strong") else "*", element.text
-    return f"{' ' * text[:1].isspace()}{mark}{words}{mark}{' ' * text[-1:].isspace()}"
-
-
-_STYLE = Markdown(
-    tables=Markdown.Tables(header="detect"),
-    converters={
-        FORMULA: lambda element, _: element.text,
-        **dict.fromkeys(("b", "strong", "i", "em"), _emphasis),
-    },
-)
+    return rendered(body)
 
 
 def _prune(body: Element, page: Outline, kept: list[bool]) -> None:
@@ -166,6 +137,8 @@ def _pictures(
     apart = {page.elements[box] for box, start in enumerate(page.starts) if box and not free[start]}
     spans = enumerate(pairwise([0, *page.leaf_ends]))
     firsts: dict[Node, int] = {page.leaves[start]: n for n, (start, end) in spans if start < end}
+    boxes = zip(page.elements, page.marks, strict=True)
+    menus = {element for element, own in boxes if own & _MENUS} - holders
     pictures, seen, place = [], set[str](), -1
     for node in filter({*firsts, *candidates}.__contains__, body.descendants):
         if type(node) is not Element:
@@ -173,6 +146,7 @@ def _pictures(
             continue
         before, after = kept[max(0, place - 1) : place + 1], kept[place + 1 : place + 3]
         is_kept = any(before) and any(after) and node.parent not in apart
+        is_kept = is_kept and menus.isdisjoint(node.ancestors)
         if node.tag == "img":
             is_kept |= place >= 0 and node.parent in holders and kept[place]
             is_kept = is_kept and _is_new_picture(node, seen, page.unlinked[place])
@@ -242,18 +216,38 @@ def _lay_out(table: Element) -> None:
         cells = [cell for row in rows for cell in row]
         width = max(map(len, rows), default=0)
         is_grid = min(width, len(rows)) > 1 and width * len(rows) <= 4 * len(cells)
-        if is_grid and all(len(cell.text) < LONGEST_ROW for cell in cells):
+        # An icon beside a title over a text is a note in a frame.
+        is_grid = is_grid and (len(cells) > 3 or all(cell.text.strip() for cell in cells))
+        if is_grid and not any(map(_holds_a_story, cells)):
             # Markdown has no joined cells, so such a table is written as HTML.
             for element in table.iter_elements(include_self=True):
                 for name in set(element.attrs) - _KEPT_ATTRIBUTES:
                     del element.attrs[name]
+            strip_comments_node(table)
             table.strip_tags("span,font,colgroup,col")
+            for inner in table.select(":is(td,th)>:is(div,p):only-child"):
+                if inner.parent and inner.text.strip() == inner.parent.text.strip():
+                    inner.unwrap()
+            if all(map(_is_bold, rows[0])):
+                for cell in rows[0]:
+                    cell.tag = "th"
             return
     pending = [table]
     while pending:
         part = pending.pop()
         pending += [each for each in part if type(each) is Element and each.tag in _TABLE_PARTS[1:]]
         part.tag = "div"
+
+
+def _holds_a_story(cell: Element) -> bool:
+    size = len(cell.text)
+    return size >= LONGEST_ROW or (size > LONGEST_NOTE and len(cell.select("br")) > MOST_BREAKS)
+
+
+def _is_bold(cell: Element) -> bool:
+    return (
+        bold := cell.select_one("b,strong")
+    ) is not None and bold.text.strip() == cell.text.strip()
 
 
 def _flatten(body: Element) -> None:

@@ -77,12 +77,25 @@ def story_of(items: list[Item]) -> str:
         for key in ("articleBody", "text")
         if isinstance(body := item.get(key), str)
     ]
-    story = max(bodies, key=len, default="")
-    if "&lt;/" in story:
-        story = unescape(story)
-    if "</" in story:
-        return story
-    return "".join(f"<p>{line.replace('<', '&lt;')}</p>" for line in story.splitlines())
+    return _as_markup(max(bodies, key=len, default=""))
+
+
+def about_product(items: list[Item]) -> str:
+    """The description of the one product that a page is about, in HTML."""
+    found = {
+        text
+        for item in items
+        if isinstance(text := item.get("description"), str) and "Product" in str(item.get("@type"))
+    }
+    return _as_markup(found.pop()) if len(found) == 1 else ""
+
+
+def _as_markup(text: str) -> str:
+    if "&lt;/" in text:
+        text = unescape(text)
+    if "</" in text:
+        return text
+    return "".join(f"<p>{line.replace('<', '&lt;')}</p>" for line in text.splitlines())
 
 
 def author_of(items: list[Item], tags: Mapping[str, str], body: Element | None) -> str | None:

@@ -4,7 +4,9 @@ import numpy as np
 
 from tamis.content.furniture import Grade
 from tamis.content.main_text import flow, marks, model, plain
+from tamis.content.main_text.cards import Card, grid_of
 from tamis.content.main_text.features import BlockEvidence, PageClaims
+from tamis.content.main_text.leftovers import drop_leftovers
 from tamis.content.main_text.notices import cookie_notices
 from tamis.content.main_text.outline import Outline
 from tamis.content.main_text.repairs import repaired
@@ -20,38 +22,42 @@ _FIRM = marks.CODE | marks.ROW
 _OUT, _DOUBTFUL, _IN, _HEADING, _KEPT = map(int, Grade)
 
 
-def judge(page: Outline, claims: PageClaims) -> list[int]:
-    """A `Grade` for each block."""
+def judge(page: Outline, claims: PageClaims) -> tuple[list[int], list[Card]]:
+    """A `Grade` for each block, and the cards of a shop."""
     if not page.texts:
-        return []
-    kept, is_possible = _choose(page, claims)
+        return [], []
+    kept, is_possible, grid = _choose(page, claims)
+    doubtful = _doubtful(page, kept, is_possible)
+    if is_possible is not None:
+        drop_leftovers(page, kept)
     grades = [
         (_KEPT if within & _FIRM else _HEADING if within & marks.HEADING else _IN) if is_kept else 0
         for is_kept, within in zip(kept, page.within, strict=True)
     ]
-    for place in _doubtful(page, kept, is_possible):
+    for place in doubtful:
         grades[place] = _DOUBTFUL
     for blocks in cookie_notices(page, claims.title):
         grades[blocks.start : blocks.stop] = [_OUT] * len(blocks)
-    return grades
+    return grades, grid
 
 
-def _choose(page: Outline, claims: PageClaims) -> tuple[list[bool], list[bool] | None]:
-    """Which blocks are kept and, if the model was asked, which it does not rule out."""
+def _choose(page: Outline, claims: PageClaims) -> tuple[list[bool], list[bool] | None, list[Card]]:
+    """Which blocks are kept. If the model was asked, also those not ruled out, and any cards."""
     if (by_rule := plain.choose(page)) is not None:
-        return by_rule, None
+        return by_rule, None, []
     free = plain.free_blocks(page, marks.NAMES & ~marks.NAMED_CONTENT)
     if (by_rule := flow.choose(page, free, claims.kinds)) is not None:
-        return by_rule, None
+        return by_rule, None, []
     if len(free) > MOST_MODELLED:
-        return free, None
+        return free, None, []
     evidence = BlockEvidence(page, claims)
     chances = model.fitted().chances(evidence)
-    kept = repaired(evidence, (chances > THRESHOLD) & (evidence.within & marks.NAV == 0), free)
+    chosen, grid = (chances > THRESHOLD) & (evidence.within & marks.NAV == 0), grid_of(evidence)
+    kept = repaired(evidence, chosen, free, grid)
     for place in np.flatnonzero(evidence.is_prose & (evidence.within & marks.CODE == 0)).tolist():
         if page.texts[place].startswith(('{"', '[{"')):  # Data that is left for a script.
             kept[place] = chances[place] = False
-    return kept.tolist(), ((chances > DOUBT) & ~evidence.is_repeat).tolist()
+    return kept.tolist(), ((chances > DOUBT) & ~evidence.is_repeat).tolist(), grid
 
 
 def _doubtful(page: Outline, kept: list[bool], is_possible: list[bool] | None) -> list[int]:

@@ -34,8 +34,9 @@ _BITS = 1 << np.arange(marks.MARK_COUNT, dtype=np.int32)[:, None]
 _NEAR_BITS = _BITS[_BITS & (marks.NAMES | marks.TIGHT | marks.ARTICLE | marks.FORM) > 0][:, None]
 _PAGE_MARKS = (marks.MAIN, marks.ARTICLE, marks.STORY)
 _SHARES = np.array([0, *SCALES], np.float32)[:, None]
+_DIGITS = b"0123456789"
 # Each class of bytes has ten bits of one number, so that one sum counts them all.
-_CLASSES = (b".!?", b",;:", b"0123456789", bytes(range(65, 91)), b" ", b"$%|/@>*\t\n")
+_CLASSES = (b".!?", b",;:", _DIGITS, bytes(range(65, 91)), b" ", b"$%|/@>*\t\n")
 _SHIFTS = 10 * np.arange(len(_CLASSES))[:, None]
 _COUNTERS = np.array(
     [sum((byte in each) << 10 * n for n, each in enumerate(_CLASSES)) for byte in range(256)]
@@ -45,11 +46,15 @@ _STOPS = frozenset('.!?。！？؟।"”)')
 
 @dataclass(slots=True)
 class PageClaims:
-    """What a page says of itself in its head. `kinds` are among `KINDS`."""
+    """What a page says of itself in its head. `kinds` are among `KINDS`.
+
+    `about_product` is the description in its product's JSON-LD, on one line.
+    """
 
     title: str = ""
     description: str = ""
     kinds: frozenset[str] = frozenset()
+    about_product: str = ""
 
 
 class BlockEvidence:
@@ -71,6 +76,7 @@ class BlockEvidence:
         ends = (sampled == 0).nonzero()[0]
         starts = np.concatenate([[0], ends[:-1] + 1])
         self.classes = np.add.reduceat(_COUNTERS.take(sampled), starts) >> _SHIFTS & 1023
+        self.has_digits = self.classes[_CLASSES.index(_DIGITS)] > 0
         self.sampled = _floats(ends - starts)
         # In bytes, since a Chinese character says about as much as three Latin letters.
         self.sizes = lengths * self.sampled / np.minimum(lengths, SAMPLED_CHARACTERS)

@@ -1,11 +1,15 @@
 """Telling an index page, such as a tag's or a category's, from the stories that it lists."""
 
+from bisect import bisect_left
 from collections import Counter
 
 from tamis.content.main_text import marks, plain
+from tamis.content.main_text.cards import Card
 from tamis.content.main_text.outline import Outline
 
 LEAST_LINKS = 4
+# So many cards make a list if they are this share of the text. More of them always do.
+LEAST_LISTED, GRID_SHARE, MANY_LISTED = 6, 0.2, 12
 SHORT_TEXT = 300
 LONGEST_EXCERPT = 700
 SHORTEST_HEADLINE = 10
@@ -13,8 +17,12 @@ SHORTEST_HEADLINE = 10
 _NO_LIST = marks.LANDMARKS | marks.CODE
 
 
-def is_index(page: Outline, chosen: list[int], kinds: frozenset[str]) -> bool:
-    """Whether a page says that it is a list, is mostly links, or is a row of linked headlines."""
+def is_index(page: Outline, chosen: list[int], kinds: frozenset[str], grid: list[Card]) -> bool:
+    """Whether a page says that it is a list, is mostly links, or is a row of cards or headlines."""
+    if len(listed := {card.name for card in grid}.intersection(chosen)) >= LEAST_LISTED:
+        among = chosen[bisect_left(chosen, min(listed)) : bisect_left(chosen, max(listed))]
+        if len(listed) >= MANY_LISTED or _size(page, among) > GRID_SHARE * _size(page, chosen):
+            return True
     if len(links := plain.links_among(page, range(len(page.texts)))) < 2:
         return False
     if kinds == {"list"} and len(links) >= LEAST_LINKS:

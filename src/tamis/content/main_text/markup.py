@@ -1,6 +1,7 @@
 """Tidying a tree, so that its text says what a reader of the page would see."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element, Text
 
@@ -11,6 +12,7 @@ from tamis.outcomes import Outcome
 NOSCRIPT_CHARACTERS = 400
 LABEL_CHARACTERS = 40
 MOST_SPECIAL = 100_000
+DEEPEST_SLOT = 100
 FORMULA = "formula"  # The tag that is given to a formula, whose text is TeX.
 
 _UNSEEN = (
@@ -19,17 +21,21 @@ _UNSEEN = (
 )
 _SPECIAL = ("noscript", "math", "sup", "sub", "pre", "table")
 _LABELS = (
-    "span:is(.mw-editsection,.editsection,.MathJax_Preview,.sr-only,.visually-hidden,"
+    "div:is(.math,.arithmatex),span:is(.math,.arithmatex,.classifier,"
+    ".mw-editsection,.editsection,.MathJax_Preview,.sr-only,.visually-hidden,"
     '.visuallyhidden,.screen-reader-text,[hidden],[style*="display:none"],[style*="display: none"])'
 )
+_RAW_TEX = ".math,.arithmatex"
 _SELF_LINKS = 'a:is([href*="#"],[href*="action=edit"])'
 _PERMALINK = re.compile(r"[\s¶#§🔗⚓↩↑^\u200b\ufe0e\ufe0f\ue000-\uf8ff]+")
 _CODE_GUTTERS = (
     "button,.lineno,.linenos,.linenumber,.line-number,.ln,.lnt,.lnr,"
     '[style*="user-select:none"],[style*="user-select: none"]'
 )
+_CODE_LINES = ':is(pre,code)>span:is(.line,[class*="-line"],[data-line])'
 _GUTTER_NAME = re.compile("gutter|line-?n|-num")
 _FORMULA_WRAPPERS = "span.katex,span.MathJax,mjx-container,:is(span,div).mwe-math-element"
+_TEX_BRACKETS = (r"\(\)", r"\[\]")
 _TEX_FORMS = {
     "msup": "{0}^{1}",
     "msub": "{0}_{1}",
@@ -42,9 +48,14 @@ _TEX_FORMS = {
 
 
 def tidy(body: Element) -> None:
-    for script in list(body.iter_elements("script")):
-        if (script.attr("type") or "").startswith("math/tex"):
-            script.replace_with(_formula(script.text))
+    slots = []
+    for element in list(body.iter_elements(("script", "template"))):
+        if element.tag == "template":
+            slots.append(element)
+        elif (element.attr("type") or "").startswith("math/tex"):
+            element.replace_with(_formula(element.text))
+    if slots:
+        _place_streamed(body, slots)
     body.remove(_UNSEEN)
     if len(special := list(body.iter_elements(_SPECIAL))) > MOST_SPECIAL:
         detail = f"over {MOST_SPECIAL:,} tables, formulas and blocks of code"
@@ -58,7 +69,7 @@ def tidy(body: Element) -> None:
         elif tag == "table":
             _unwrap_listing(element)
         elif tag == "pre":
-            _drop_gutters(element)
+            _tidy_code(element)
         elif tag == "noscript":
             if len(_start(element, NOSCRIPT_CHARACTERS)) < NOSCRIPT_CHARACTERS:
                 element.extract()
@@ -69,11 +80,37 @@ def tidy(body: Element) -> None:
         if (shown := math.closest(_FORMULA_WRAPPERS) or math).parent:
             shown.replace_with(_formula(_tex(math)))
     for label in body.select(_LABELS):
-        if len(_start(label)) < LABEL_CHARACTERS and not label.select_one(FORMULA):
-            label.extract()
+        _tidy_label(label)
     for link in body.select(_SELF_LINKS):
         if _is_mark(link):
             link.extract()
+
+
+def _place_streamed(body: Element, slots: list[Element]) -> None:
+    """React sends the slow parts of a page last, hidden, and a script moves each to its slot."""
+    parts = {part.attr("id"): part for part in body.select(':scope>div[hidden][id^="S:"]')}
+    for slot in slots:
+        kind, _, number = (slot.attr("id") or "").partition(":")
+        part = parts.pop(f"S:{number}", None) if kind in ("B", "P") else None
+        # Parts that hold each other could be nested deeper than the parser allows.
+        if part is not None and slot.closest("body") and _fits(part, slot):
+            slot.replace_with(*part)
+
+
+def _fits(part: Element, slot: Element) -> bool:
+    above = list(islice(slot.ancestors, DEEPEST_SLOT))
+    return len(above) < DEEPEST_SLOT and part not in above
+
+
+def _tidy_label(label: Element) -> None:
+    if label.matches(_RAW_TEX):
+        _read_tex(label)
+    elif label.has_class("classifier"):  # Docutils leaves the colon to its style sheet.
+        before = label.previous_sibling
+        if type(before) is Element and before.tag == "strong":
+            label.insert_before(Text(": "))
+    elif len(_start(label)) < LABEL_CHARACTERS and not label.select_one(FORMULA):
+        label.extract()
 
 
 def _start(element: Element, length: int = LABEL_CHARACTERS) -> str:
@@ -125,6 +162,13 @@ def _formula(tex: str) -> Element:
     return Element(FORMULA, children=[Text(f"${tex}$" if tex else "")])
 
 
+def _read_tex(holder: Element) -> None:
+    """A formula that is left for MathJax to set stands between `\\(` and `\\)`, or in brackets."""
+    for leaf in holder.children:
+        if type(leaf) is Text and (tex := leaf.data.strip())[:2] + tex[-2:] in _TEX_BRACKETS:
+            leaf.replace_with(_formula(tex[2:-2]))
+
+
 def _tex(math: Element) -> str:
     source = math.select_one('annotation[encoding*="tex" i]')
     return source.text if source else math.attr("alttext") or _linear(math)
@@ -145,13 +189,18 @@ def _linear(element: Element) -> str:
     return (" " if element.tag in ("mtable", "mtr") else "").join(parts)
 
 
-def _drop_gutters(pre: Element) -> None:
-    """Take line numbers and copy buttons out of a block of code."""
+def _tidy_code(pre: Element) -> None:
+    """Take line numbers and copy buttons out of a block of code, and end its lines."""
     if (len(pre) == 1 and type(pre[0]) is Text) or (pre.parent and pre.parent.closest("pre")):
         return
     for element in pre.select(_CODE_GUTTERS):
         if element.tag == "button" or (_start(element).isdigit() and not _is_gutter(pre)):
             element.extract()
+    lines = pre.select(_CODE_LINES)
+    # Some highlighters leave it to their style sheet to break the lines.
+    if len(lines) > 1 and "\n" not in pre.text.strip() and not pre.select_one("br,div"):
+        for line in lines:
+            line.append(Text("\n"))
 
 
 def _is_gutter(element: Element) -> bool:

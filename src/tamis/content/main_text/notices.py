@@ -29,7 +29,9 @@ def cookie_notices(page: Outline, title: str) -> Iterator[range]:
         blocks = range(page.starts[box], page.ends[box])
         if not box or len(blocks) == len(page.texts):
             continue
-        opening = " ".join([page.texts[place][:400] for place in blocks[:3]])
+        # A dialog may open with a row of tabs.
+        first = blocks[: 8 if page.marks[box] & marks.DIALOG else 3]
+        opening = " ".join([page.texts[place][:400] for place in first])
         if not _COOKIES.search(opening.lower()):
             continue
         if not any(page.within[n] & _CONTENT & ~page.within[blocks[0] - 1] for n in blocks):

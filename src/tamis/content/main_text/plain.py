@@ -58,6 +58,9 @@ def free_blocks(page: Outline, names: int = _WEAK_NAMES) -> list[bool]:
 
 def _is_inset(page: Outline, box: int, names: int, size: int) -> bool:
     start, end, named = page.starts[box], page.ends[box], page.marks[box] & names
+    if named == marks.NAMED_MENU and page.marks[box] & marks.HEADING:
+        # A heading is no menu. Its names say how it stands to one, as "below-navbar" does.
+        return page.within[start] & _DECLARED > 0
     if named & ~_WEAK_NAMES or size < PROSE_CHARACTERS / 2 or not 0 < start < end < len(page.texts):
         return False
     if (

@@ -21,6 +21,7 @@ from tamis.content.main_text.walk import outline_of
 # Furniture stands around a page's text, so on a long page only the two ends are counted.
 COUNTED_AT_EACH_END = 200
 SHORTEST_STORY = 200
+SHORTEST_DESCRIPTION, LONGEST_DESCRIPTION = 100, 10_000
 _UNCOUNTED = marks.LANDMARKS | marks.CONTROL
 _IN, _HEADING, _FIRM = map(int, (Grade.IN, Grade.HEADING, Grade.FIRM))
 
@@ -46,13 +47,27 @@ class MainText:
 def outlined(body: Element, head: Head, with_leaves: bool = False) -> tuple[Outline, PageClaims]:
     tidy(body)
     kinds = metadata.kinds_of(head.items, head.tags, body)
-    return outline_of(body, with_leaves), PageClaims(head.title, head.description, kinds)
+    about = _about_product(head) if "product" in kinds else ""
+    return outline_of(body, with_leaves), PageClaims(head.title, head.description, kinds, about)
+
+
+def _about_product(head: Head) -> str:
+    if len(markup := metadata.about_product(head.items)) < SHORTEST_DESCRIPTION:
+        return ""
+    return " ".join(_section(markup[:LONGEST_DESCRIPTION]).to_text().split())
+
+
+def _section(markup: str) -> Element:
+    section = Element("article")
+    section.set_inner_html(markup)
+    tidy(section)
+    return section
 
 
 def select(body: Element, head: Head, with_leaves: bool = False) -> MainText:
     """This tidies the tree, and adds to it a story that was only in its JSON-LD."""
     page, claims = outlined(body, head, with_leaves)
-    grades = choice.judge(page, claims)
+    grades, grid = choice.judge(page, claims)
     if story := _unshown_story(head, page, grades):
         shown = len(page.texts)
         body.append(story)
@@ -63,7 +78,12 @@ def select(body: Element, head: Head, with_leaves: bool = False) -> MainText:
     if is_last_resort := max(grades, default=0) < _IN:
         grades = [Grade.FIRM] * len(grades)
     chosen = [place for place, grade in enumerate(grades) if grade >= _IN]
-    selection = MainText(page, grades, is_index(page, chosen, claims.kinds), is_last_resort)
+    selection = MainText(
+        page,
+        grades,
+        is_index(page, chosen, claims.kinds, [] if claims.about_product else grid),
+        is_last_resort,
+    )
     _write(selection, head.title)
     return selection
 
@@ -83,9 +103,7 @@ def _unshown_story(head: Head, page: Outline, grades: list[int]) -> Element | No
     shown = sum(len(text) for text, each in zip(page.texts, grades, strict=True) if each >= _IN)
     if len(markup) < 2 * shown:
         return None
-    story = Element("article")
-    story.set_inner_html(markup)
-    tidy(story)
+    story = _section(markup)
     return story if len(" ".join(story.text.split())) >= 2 * shown else None
 
 

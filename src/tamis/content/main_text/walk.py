@@ -64,6 +64,7 @@ _NOT_IN_PLAIN_CODE = ":not(span,code,em,i)"
 # NUL into a text.
 _NEW_LINE, _NEW_CELL = "\0n", "\0c"
 _SEAM = re.compile(r"[a-zà-ÿ\d%):!?,][A-ZÀ-Þ$€£]|\d\d")
+_WORD_END = re.compile(r"[a-z]{4}:?$")
 _INVISIBLE = " \n\t\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 
 
@@ -71,6 +72,8 @@ def _stand_apart(before: str, after: str) -> bool:
     """A dot parts two sentences, but not the halves of a name such as asyncio.Queue."""
     if before.endswith("."):
         return after[:1].isupper() and " " in before.strip()
+    if after[:1].isdigit() and _WORD_END.search(before[-5:]):
+        return True
     return bool(_SEAM.match(before[-1:] + after[:1]))
 
 
@@ -211,6 +214,8 @@ class _Walk:
             linked = self.linked if self.linked < size else size
             self.texts.append(text)
             self.blocks += (box, within, linked, size - linked, len(self.leaves))
+        elif self.leaves:
+            del self.leaves[self.blocks[-1] if self.blocks else 0 :]
         self.linked = self.bold = self.timed = 0
 
     def special(self, element: Element, box: int, marks: int, within: int, style: int) -> int:
