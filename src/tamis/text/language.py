@@ -106,8 +106,9 @@ def _tally(cast: list[Vote], declared: str) -> dict[str | None, float]:
     A few lines often fit two close languages. They go to the one that the whole page favours.
     A language that the model lacks fits several loosely, so loose fits all through name none.
     """
-    if cast and all(vote.chances == cast[0].chances and not vote.modelled for vote in cast):
-        return dict.fromkeys(cast[0].chances, sum([vote.weight for vote in cast]))
+    codes = {code for vote in cast for code in vote.chances}
+    if len(codes) == 1 and min([max(vote.chances.values()) for vote in cast]) >= PAGE_CHANCE:
+        return {codes.pop(): sum([vote.weight for vote in cast])}
     support = defaultdict[str | None, float](float)
     for weight, chances, _ in cast:
         for code, chance in chances.items():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tamis.text.language_model import STEP, column_codes, encoded, features_in, model
+from tamis.text.language_model import STEP, column_codes, counted, encoded, features_in, model
 
 WEIGHTS = Path(__file__).with_name("language_misfit.json")
 LEAST_FEATURES = 60
@@ -37,7 +37,7 @@ def evidence(passages: list[str], code: str) -> list[float] | None:
     features = features_in(data)
     if len(features := features[features >= 0]) < LEAST_FEATURES:
         return None
-    distinct, counts = np.unique(features, return_counts=True)
+    distinct, counts = counted(features)
     costs, weights = model().costs.take(distinct, 0), np.log1p(counts, dtype=np.float32)
     means = weights @ costs.astype(np.float32) * (STEP / weights.sum())
     column = min(_columns(code), key=means.item)

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
+from math import sqrt
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,6 +34,8 @@ STEP = 1 / 16
 
 # These would take pages from the language that people look for them under.
 _VARIETIES = ("grc", "pcm")
+_FEATURE_BITS = 20
+_EDGES = np.array([-1, 2**31 - 1], np.int32)
 _BREAK = b"\xff"  # No UTF-8 has this byte, so it takes the automaton back to its start.
 
 
@@ -89,22 +92,32 @@ def features_in(data: bytes) -> NDArray[np.int32]:
     return features
 
 
+def counted(keys: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """The distinct keys in order, and their counts. `np.unique` costs more than all the rest."""
+    keys = np.concatenate([keys, _EDGES])
+    keys.sort()
+    lasts = (keys[1:] != keys[:-1]).nonzero()[0]
+    return keys.take(lasts[1:]), lasts[1:] - lasts[:-1]
+
+
 def _chances(texts: Sequence[str]) -> NDArray[np.float32]:
     """softmax((prior + sum of log(1 + count) * log P(feature | language)) / sqrt(bytes))"""
     found, parts = model(), list(map(encoded, texts))
-    sizes = np.array([len(part) + 1 for part in parts])
-    features, firsts = features_in(_BREAK.join([*parts, b""])), np.arange(len(parts) + 1) << 20
-    keys = (firsts[:-1].repeat(sizes) + features)[features >= 0]
-    keys, counts = np.unique(keys, return_counts=True)
-    costs = found.costs.take(keys & 0xFFFFF, 0)
-    weights = np.log1p(counts, dtype=np.float32) * -STEP
+    # A key has the number of a text above that of a feature.
+    firsts = np.arange(0, len(parts) + 1 << _FEATURE_BITS, 1 << _FEATURE_BITS, dtype=np.int32)
+    features = features_in(_BREAK.join([*parts, b""]))
+    keys = firsts[:-1].repeat([len(part) + 1 for part in parts]) | features
+    keys, counts = counted(keys[keys >= 0])
+    costs = found.costs.take(keys & (1 << _FEATURE_BITS) - 1, 0).astype(np.float32)
+    weights = np.log1p(counts.astype(np.float32))
     scores: NDArray[np.float32] = np.zeros((len(parts), len(found.priors)), np.float32)
     for number, (start, end) in enumerate(pairwise(keys.searchsorted(firsts).tolist())):
         if start < end:
-            scores[number] = weights[start:end] @ costs[start:end].astype(np.float32) + found.priors
-    scores /= np.sqrt(np.maximum(sizes - 1, 1), dtype=np.float32)[:, None]
-    np.exp(scores - scores.max(1, keepdims=True), out=scores)
-    scores /= scores.sum(1, keepdims=True)
+            row = found.priors - STEP * weights[start:end].dot(costs[start:end])
+            row -= row[row.argmax()]
+            scores[number] = row / sqrt(len(parts[number]))
+    np.exp(scores, out=scores)
+    scores /= np.add.reduce(scores, 1)[:, None]
     for first, second in _same_labels():
         scores[:, first] += scores[:, second]
         scores[:, second] = 0

@@ -1,5 +1,8 @@
 """The grade on each block: that of the rules or the model, mended where it breaks up a story."""
 
+from itertools import compress
+from operator import not_
+
 import numpy as np
 
 from tamis.content.furniture import Grade
@@ -64,9 +67,9 @@ def _doubtful(page: Outline, kept: list[bool], is_possible: list[bool] | None) -
     """Prose that was left out, but is neither a comment nor the teaser under a link."""
     places = [
         place
-        for place, size in enumerate(page.unlinked)
-        if size > plain.PROSE_CHARACTERS
-        and not (kept[place] or page.within[place] & _NEVER)
+        for place in compress(range(len(kept)), map(not_, kept))
+        if page.unlinked[place] > plain.PROSE_CHARACTERS
+        and not page.within[place] & _NEVER
         and (is_possible is None or is_possible[place])
         and not plain.links_among(page, range(max(0, place - 2), place))
     ]

@@ -112,9 +112,10 @@ def profiles(
     """
     classes = [(element.attr("class") or "")[:LONGEST_NAMES] for element in elements[1:]]
     names, marks, keys = zip(_NAMELESS, *map(_profile, tags[1:], classes), strict=True)
-    kinds = list(keys)
-    for box, parent in enumerate(parents):
-        kinds[box] += kinds[parent] >> 10  # The shift forgets a box's kind three levels further in.
+    kinds = [0]
+    for key, parent in zip(keys[1:], parents[1:], strict=True):
+        # The shift forgets a box's kind three levels further in.
+        kinds.append(key + (kinds[parent] >> 10))
     return names, marks, kinds
 
 

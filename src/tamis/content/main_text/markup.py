@@ -210,10 +210,12 @@ def _is_gutter(element: Element) -> bool:
 def _unwrap_listing(table: Element) -> None:
     """Highlighters set code in a table, with its line numbers in a first column."""
     first = next(table.iter_elements("td"), None)
-    if not first or not (_is_gutter(first) or not _start(first)):
+    if not first or ((start := next(first.stripped_strings, "")) and not start[0].isdigit()):
         return
     is_named = _GUTTER_NAME.search(first.attr("class") or "")
     if not (is_named or first.select_one("pre")) or table.select_one(":scope table"):
+        return
+    if start and not _is_gutter(first):
         return
     rows = [list(row.iter_elements("td")) for row in table.iter_elements("tr")]
     if not (cells := [row[1] for row in rows if len(row) == 2]):

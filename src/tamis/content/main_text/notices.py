@@ -10,14 +10,17 @@ MOST_CONTROLS = 200
 
 _COOKIES = re.compile("cookie|çerez|ciasteczk|eväste|куки|クッキー|쿠키|تعريف الارتباط|الكوكيز")
 _NAMED = re.compile(rb"\b(?:cookies?|consent|gdpr)\b")
+_SIGNS = marks.CONTROL | marks.NAMED_EXTRA | marks.DIALOG
 _CONTENT = marks.MAIN | marks.ARTICLE | marks.TITLE | marks.CODE
 
 
 def cookie_notices(page: Outline, title: str) -> Iterator[range]:
     """The blocks of each notice: a box that speaks of cookies, and asks for a choice or is named
     for that, and holds nothing that a story has."""
-    controls = [box for box, own in enumerate(page.marks) if own & marks.CONTROL][-MOST_CONTROLS:]
-    named = [box for box, own in enumerate(page.marks) if own & (marks.NAMED_EXTRA | marks.DIALOG)]
+    if not (marked := [box for box, own in enumerate(page.marks) if own & _SIGNS]):
+        return
+    controls = [box for box in marked if page.marks[box] & marks.CONTROL][-MOST_CONTROLS:]
+    named = [box for box in marked if page.marks[box] & (marks.NAMED_EXTRA | marks.DIALOG)]
     boxes = {
         box for box in named if page.marks[box] & marks.DIALOG or _NAMED.search(page.names[box])
     }
@@ -43,6 +46,6 @@ def _asker(page: Outline, box: int) -> int:
     for _ in range(4):
         box = page.parents[box]
         first = page.starts[box]
-        if any(len(text) > 50 for text in page.texts[first : min(first + 3, page.ends[box])]):
+        if max(map(len, page.texts[first : min(first + 3, page.ends[box])])) > 50:
             return box
     return 0

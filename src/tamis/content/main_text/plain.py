@@ -22,11 +22,14 @@ _SUSPECT = marks.LANDMARKS | marks.HEADER | marks.CONTROL
 
 def choose(page: Outline) -> list[bool] | None:
     """Which blocks are main text, or None if the page is not plain."""
-    if len(set(page.names)) > MOST_NAMES or reduce(or_, page.marks) & marks.NAMED_COMMENT:
+    if (
+        len(set(page.names)) > MOST_NAMES
+        or (every := reduce(or_, page.marks)) & marks.NAMED_COMMENT
+    ):
         return None
     kept, unlinked = free_blocks(page), page.unlinked
     total = sum(compress(unlinked, kept))
-    has_main = reduce(or_, page.marks) & marks.MAIN
+    has_main = every & marks.MAIN
     in_main = (
         list(map(and_, kept, [own & marks.MAIN > 0 for own in page.within])) if has_main else []
     )
@@ -43,7 +46,8 @@ def free_blocks(page: Outline, names: int = _WEAK_NAMES) -> list[bool]:
 
     A name is a weak hint: a box of prose in the text, with nothing to press, is only an inset.
     """
-    free = [not (within & _SUSPECT and _is_furniture(within)) for within in page.within]
+    furniture = {own for own in set(page.within) if own & _SUSPECT and _is_furniture(own)}
+    free = [own not in furniture for own in page.within]
     named = [box for box, own in enumerate(page.marks) if own & names and not own & _DECLARED]
     if not named:
         return free

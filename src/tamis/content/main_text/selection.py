@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import compress, count
-from operator import and_, or_
+from operator import and_, not_, or_
 
 from turbohtml import Element
 from xxhash import xxh32_intdigest
@@ -22,6 +22,7 @@ from tamis.content.main_text.walk import outline_of
 COUNTED_AT_EACH_END = 200
 SHORTEST_STORY = 200
 SHORTEST_DESCRIPTION, LONGEST_DESCRIPTION = 100, 10_000
+_BREAKS = ("\n", "\n\n")
 _UNCOUNTED = marks.LANDMARKS | marks.CONTROL
 _IN, _HEADING, _FIRM = map(int, (Grade.IN, Grade.HEADING, Grade.FIRM))
 
@@ -110,23 +111,37 @@ def _unshown_story(head: Head, page: Outline, grades: list[int]) -> Element | No
 def _write(found: MainText, title: str) -> None:
     """Set out the two texts, and record where each block that is worth counting stands in them."""
     page, grades = found.page, found.grades
-    kinds, pack, counted = page.kinds, furniture.RECORD.pack, found.counted
+    texts, is_in = page.texts, [grade >= _IN for grade in grades]
     # Items and rows of one line each have no blank line between them.
     tight = [page.marks[box] & marks.TIGHT for box in page.owners]
-    tight = [*map(and_, tight, tight[1:]), 0]
-    last_end = len(grades) - COUNTED_AT_EACH_END
-    main: list[str] = []
-    aside, records = [], []
+    spaced = [True] * len(texts)
+    for place in compress(count(), map(and_, tight, tight[1:])):
+        spaced[place] = page.within[place] & marks.PARAGRAPH > 0
+    chosen = list(compress(texts, is_in))
+    main = [""] * (2 * len(chosen))
+    main[::2], main[1::2] = chosen, map(_BREAKS.__getitem__, compress(spaced, is_in))
+    found.text, found.aside = "".join(main[:-1]), "\n".join(compress(texts, map(not_, is_in)))
+    if _FIRM in grades and reduce(or_, page.marks) & marks.CODE:
+        prose = list(
+            compress(chosen, [not own & marks.CODE for own in compress(page.within, is_in)])
+        )
+        found.prose = "\n".join(prose) if len(prose) < len(chosen) else None
+    heading = page.texts[grades.index(_HEADING)] if _HEADING in grades else ""
+    subject = xxh32_intdigest(f"{title}\n{heading}".encode())
+    found.blocks = b"".join(
+        [furniture.HEADER.pack(subject, found.is_index), *_records(found, spaced)]
+    )
+
+
+def _records(found: MainText, spaced: list[bool]) -> list[bytes]:
+    page, records, counted = found.page, [], found.counted
+    kinds, pack = page.kinds, furniture.RECORD.pack
+    last_end = len(spaced) - COUNTED_AT_EACH_END
     text_gap = aside_gap = 0
     is_teaser = False
-    rows = zip(count(), page.texts, page.owners, page.within, grades, tight)
-    for place, text, box, within, grade, is_tight in rows:
-        is_spaced = not is_tight or within & marks.PARAGRAPH > 0
+    rows = zip(count(), page.texts, page.owners, page.within, found.grades, spaced)
+    for place, text, box, within, grade, is_spaced in rows:
         lines = text.count("\n") + 1 if "\n" in text else 1
-        if grade < _IN:
-            aside.append(text)
-        else:
-            main += (text, "\n\n" if is_spaced else "\n")
         if within & marks.HEADING:
             is_teaser = page.linked[place] > 0
         is_worth = (
@@ -144,11 +159,4 @@ def _write(found: MainText, title: str) -> None:
             aside_gap += lines
         else:
             text_gap += lines + is_spaced
-    found.text, found.aside = "".join(main[:-1]), "\n".join(aside)
-    if _FIRM in grades and reduce(or_, page.marks) & marks.CODE:
-        chosen = [own for own, grade in zip(page.within, grades, strict=True) if grade >= _IN]
-        prose = list(compress(main[::2], [not own & marks.CODE for own in chosen]))
-        found.prose = "\n".join(prose) if len(prose) < len(chosen) else None
-    heading = page.texts[grades.index(_HEADING)] if _HEADING in grades else ""
-    subject = xxh32_intdigest(f"{title}\n{heading}".encode())
-    found.blocks = b"".join([furniture.HEADER.pack(subject, found.is_index), *records])
+    return records
