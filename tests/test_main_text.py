@@ -40,7 +40,9 @@ def themed(body, head=""):
     """A page in a theme with many kinds of box."""
     names = "bowls jugs plates tiles vases mugs lamps beads urns cups jars pans pots lids".split()
     panels = "".join(
-        f'<div class="{name}"><a href="/{name}">All {name}</a></div>' for name in names
+        f'<div class="{name}"><a href="/{name}">{which} {name}</a></div>'
+        for name in names
+        for which in ("All", "New")
     )
     return bare(f'<div class="top">{panels}</div><div class="wrap">{body}</div>', head)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 from tamis.text.language_codes import primary_code
-from tamis.text.passages import ARABIC_SCRIPT, Vote, arabic_script_language, votes
+from tamis.text.passages import ARABIC_SCRIPT, Vote, arabic_script_language, is_english, votes
 
 if TYPE_CHECKING:
     from tamis.content.document import Document
@@ -50,6 +50,8 @@ def identify(document: "Document", thorough: bool = False) -> Language:
     text = document.text if document.prose is None else document.prose
     declared = primary_code(document.declared_lang)
     counts = THOROUGH_PASSAGES if thorough else QUICK_PASSAGES
+    if _is_all_english(text, counts[0]):
+        return Language("en", 1.0)
     language, weight = _judge(text, counts, declared)
     if max(weight, len(text)) < SHORTEST_TEXT or (len(text) < PASSAGE and not language.code):
         wider, _ = _judge(f"{document.title} {text} {document.aside[:20_000]}", counts, declared)
@@ -59,6 +61,19 @@ def identify(document: "Document", thorough: bool = False) -> Language:
 
 def language_of(document: "Document", thorough: bool = False) -> str | None:
     return identify(document, thorough).code
+
+
+def _is_all_english(text: str, count: int) -> bool:
+    """The commonest case. One passage may be a list or a table, if the one after it is English."""
+    if len(text) < 2 * count * PASSAGE:
+        return False
+    has_missed = False
+    for start in _starts(len(text), count, PASSAGE):
+        if not is_english(text[start : start + PASSAGE]):
+            if has_missed or not is_english(text[start + PASSAGE : start + 2 * PASSAGE]):
+                return False
+            has_missed = True
+    return True
 
 
 def _judge(text: str, counts: tuple[int, int], declared: str) -> tuple[Language, float]:
@@ -94,10 +109,12 @@ def _is_relative(cast: list[Vote], code: str) -> bool:
 
 def _passages(text: str, most: int) -> list[str]:
     count = max(1, min(most, len(text) // PASSAGE))
-    stride = len(text) / count
-    width = PASSAGE if count == most else int(stride) + 1
-    starts = (max(0, int((number + 0.5) * stride - width / 2)) for number in range(count))
-    return [text[start : start + width] for start in starts]
+    width = PASSAGE if count == most else len(text) // count + 1
+    return [text[start : start + width] for start in _starts(len(text), count, width)]
+
+
+def _starts(length: int, count: int, width: int) -> list[int]:
+    return [max(0, int((number + 0.5) * length / count - width / 2)) for number in range(count)]
 
 
 def _tally(cast: list[Vote], declared: str) -> dict[str | None, float]:

@@ -88,7 +88,12 @@ def _parts(passage: str) -> Iterator[_Part]:
         yield _other(other)
 
 
-def _is_english(text: str) -> bool:
+def is_english(passage: str) -> bool:
+    """Whether a passage is plainly English, with no other script in it."""
+    return (passage.isascii() or not _OTHER_LETTER.search(passage)) and _has_english_words(passage)
+
+
+def _has_english_words(text: str) -> bool:
     """Most of the web is English, and its function words show that with no model."""
     words = text.lower().split()
     is_common = sum(map(_PLAINLY_ENGLISH.__contains__, words)) * 10 > len(words)
@@ -96,7 +101,7 @@ def _is_english(text: str) -> bool:
 
 
 def _latin(text: str) -> str:
-    if _is_english(text):
+    if _has_english_words(text):
         return "en"
     # The model lacks Akan, which shares these vowels with many neighbours.
     if "ɛ" in text and "ɔ" in text and _AKAN_WORD.search(text) and not _NOT_AKAN.search(text):

@@ -13,10 +13,9 @@ from tamis.content.main_text.outline import Outline
 # The core is the least box with this share of the page's prose.
 CORE_SHARE = 0.9
 LEAST_PROSE = 1000
-PROSE_DENSITY = 0.6
+PROSE_DENSITY = 0.5
 # A flow has no more than this many kinds of box in it.
-MOST_NAMES = 25
-MOST_OUTER_NAMES = 45
+MOST_NAMES = 45
 # A box that adds no more kinds than this to the core is more of the same text.
 MORE_NAMES = 4
 SUMMARY_CHARACTERS = 40
@@ -39,16 +38,16 @@ def choose(page: Outline, free: list[bool], kinds: frozenset[str]) -> list[bool]
     code = zip(page.texts[start:end], page.within[start:end], strict=True)
     if held < PROSE_DENSITY * sum([len(text) for text, own in code if not own & marks.CODE]):
         return None
-    return around(page, free, core, MOST_NAMES)
+    return around(page, free, core)
 
 
-def around(page: Outline, free: list[bool], core: int, most_names: int) -> list[bool] | None:
+def around(page: Outline, free: list[bool], core: int) -> list[bool] | None:
     """The core's free blocks, and the rest of its flow. None if it is a layout of panels."""
-    if (names := _name_count(page, core)) > most_names:
+    if (names := _name_count(page, core)) > MOST_NAMES:
         return None
     box = core
     while box and not page.marks[box] & marks.MAIN:
-        if (count := _name_count(page, page.parents[box])) > MOST_OUTER_NAMES:
+        if (count := _name_count(page, page.parents[box])) > MOST_NAMES:
             break
         box = page.parents[box]
         if box and count <= names + MORE_NAMES:

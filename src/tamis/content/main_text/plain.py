@@ -9,6 +9,8 @@ from tamis.content.main_text import marks
 from tamis.content.main_text.outline import Outline
 
 MOST_NAMES = 14
+# On a page with no more blocks than this, the model does no better than the rules.
+FEW_BLOCKS = 24
 # A box that holds this share of the text is content, whatever it calls itself.
 CONTENT_SHARE = 0.35
 LINK_DENSITY = 0.7
@@ -22,10 +24,9 @@ _SUSPECT = marks.LANDMARKS | marks.HEADER | marks.CONTROL
 
 def choose(page: Outline) -> list[bool] | None:
     """Which blocks are main text, or None if the page is not plain."""
-    if (
-        len(set(page.names)) > MOST_NAMES
-        or (every := reduce(or_, page.marks)) & marks.NAMED_COMMENT
-    ):
+    if len(page.texts) > FEW_BLOCKS and len(set(page.names)) > MOST_NAMES:
+        return None
+    if (every := reduce(or_, page.marks)) & marks.NAMED_COMMENT:
         return None
     kept, unlinked = free_blocks(page), page.unlinked
     total = sum(compress(unlinked, kept))

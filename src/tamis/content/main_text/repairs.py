@@ -65,7 +65,7 @@ def _flow(evidence: BlockEvidence, kept: Mask, free: list[bool]) -> Mask:
     blocks = free[page.starts[core] : page.ends[core]]
     if sum(blocks) < FREE_SHARE * len(blocks):
         return kept
-    return np.array(flow.around(page, free, core, flow.MOST_OUTER_NAMES) or kept)
+    return np.array(flow.around(page, free, core) or kept)
 
 
 def _like_kept(evidence: BlockEvidence, kept: Mask) -> Mask:

@@ -39,8 +39,8 @@ LEAST_SWALLOWED = 1500
 MOST_NUMBERED = 10_000
 MOST_BLOCKS = 400_000
 
-# The style of a piece of text.
-_LINK, _BOLD, _TIME, _LITERAL, _CELLS, _PREFORMATTED, _NO_MENU, _WITH_LEAVES = (
+# The style of a piece of text. Those from `_LINK` up call for a look at each piece.
+_LITERAL, _CELLS, _PREFORMATTED, _NO_MENU, _LINK, _BOLD, _TIME, _WITH_LEAVES = (
     1 << bit for bit in range(8)
 )
 _ONE_BLOCK = _CELLS | _PREFORMATTED
@@ -133,7 +133,11 @@ class _Walk:
             if type(child) is Text:
                 follows_element = False
                 if (data := child.data) != " " or parts or style & _PREFORMATTED:
-                    parts.append(self.styled(child, data, style) if style or self.at_seam else data)
+                    if style == _LINK and not self.at_seam:
+                        self.linked += len(data.strip())
+                    elif style >= _LINK or self.at_seam:
+                        data = self.styled(child, data, style)
+                    parts.append(data)
             elif type(child) is not Element:
                 pass
             elif (tag := child.tag) in _INLINE_TAGS:
@@ -150,7 +154,10 @@ class _Walk:
                 self.at_seam = follows_element = bool(parts)
                 self.read(child, box, within, style)
             elif style and style & _ONE_BLOCK:
-                parts += filter(None, [_separator(child, parts, style)])
+                if style & _CELLS:
+                    parts.append(_NEW_CELL if tag in ("td", "th") else " ")
+                elif breaks := _line_breaks(child, parts):
+                    parts.append(breaks)
                 self.read(child, box, within, style)
             else:
                 if parts:
@@ -259,10 +266,8 @@ def _is_box(tag: str, within: int, parts: list[str]) -> bool:
     return tag in BLOCK_TAGS or ("-" in tag and not parts)
 
 
-def _separator(element: Element, parts: list[str], style: int) -> str:
-    """What a box adds inside a block that it does not end: code, or a table's row."""
-    if style & _CELLS:
-        return _NEW_CELL if element.tag in ("td", "th") else " "
+def _line_breaks(element: Element, parts: list[str]) -> str:
+    """What a box adds inside a block of code, which it does not end."""
     is_at_start = not parts or parts[-1].endswith("\n")
     is_blank_line = not any(element.strings) and not element.select_one("br")
     return "\n" * ((not is_at_start) + is_blank_line)
