@@ -333,3 +333,13 @@ def test_a_heading_is_no_menu_whatever_its_class_says():
 )
 def test_markdown_has_no_trace_of_how_a_page_was_styled(markup, wanted):
     assert markdown_of(html.parse(markup.encode()), URL) == wanted
+
+
+def test_a_page_that_is_all_menu_has_it_in_its_markdown_too():
+    links = "".join(f'<li><a href="/{name}">{name}</a>' for name in ("Jugs", "Mugs", "Pots"))
+    assert "- [Mugs](http://site.test/Mugs)" in markdown(f"<nav><ul>{links}</ul></nav>")
+
+
+def test_a_source_that_ends_a_story_is_part_of_it():
+    source = "https://guild.test/papers/firing-with-pine"
+    assert read(bare(story(f'<p>See <a href="{source}">{source}</a>'))).text.endswith(source)

@@ -25,6 +25,7 @@ from tamis.outcomes import Outcome
 MOST_LINES = 1_000_000
 ICON_PIXELS = 40
 DEEPEST_NESTING = 8
+DEEPEST_MENU = 20
 # A cell with more characters and more line breaks than these is a post, and no datum.
 LONGEST_NOTE, MOST_BREAKS = 400, 5
 
@@ -146,7 +147,7 @@ def _pictures(
             continue
         before, after = kept[max(0, place - 1) : place + 1], kept[place + 1 : place + 3]
         is_kept = any(before) and any(after) and node.parent not in apart
-        is_kept = is_kept and menus.isdisjoint(node.ancestors)
+        is_kept = is_kept and menus.isdisjoint(islice(node.ancestors, DEEPEST_MENU))
         if node.tag == "img":
             is_kept |= place >= 0 and node.parent in holders and kept[place]
             is_kept = is_kept and _is_new_picture(node, seen, page.unlinked[place])

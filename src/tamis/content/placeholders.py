@@ -30,10 +30,9 @@ _MISSING = re.compile(
 )
 _CLAUSE_END = re.compile(r"[.!?,:;|·\n]| [-–—] ")
 # Markup is in its makers' English whatever the page's language is.
-_MAY_BAR = re.compile(
-    rb"password|consent|cookie|noindex|captcha|turnstile|challenge|incapsula|awswaf|ddos-guard",
-    re.I,
-)
+_MAY_BAR = (
+    b"password consent cookie noindex captcha turnstile challenge incapsula awswaf ddos-guard"
+).split()
 _PUZZLE = re.compile(r"captcha|turnstile|challenge|incapsula|awswaf|ddos-guard", re.IGNORECASE)
 _CONSENT = re.compile(r"consent|cookie|gdpr", re.IGNORECASE)
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
@@ -73,7 +72,9 @@ def barrier_of(
     if any(name in headers for name in _CHALLENGE_HEADERS):
         return Barrier.CHALLENGE
     is_bare = links <= FEW_LINKS or "noindex" in document.robots
-    if not is_bare or len(document.telling_text) > LONGEST_BARRIER or not _MAY_BAR.search(body):
+    if not is_bare or len(document.telling_text) > LONGEST_BARRIER:
+        return None
+    if not any(map(body.lower().__contains__, _MAY_BAR)):
         return None
     if "html" not in headers.get("content-type", "html").lower():
         return None

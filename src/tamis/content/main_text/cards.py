@@ -10,7 +10,7 @@ from tamis.content.main_text import marks
 from tamis.content.main_text.features import BlockEvidence
 
 LEAST_CARDS = 4
-MOST_CARD_BLOCKS = 40
+MOST_CARD_BLOCKS, MOST_CARD_LEVELS = 40, 12
 PRICE_BYTES = 80
 SHORTEST_NAME = 4
 
@@ -51,8 +51,10 @@ def _cards(evidence: BlockEvidence, prices: list[int]) -> list[Card]:
     named = is_named.tolist()
     for price in prices:
         box = page.owners[price]
-        while box and page.ends[box] - page.starts[box] <= MOST_CARD_BLOCKS:
+        for _ in range(MOST_CARD_LEVELS):
             blocks = range(page.starts[box], page.ends[box])
+            if not box or len(blocks) > MOST_CARD_BLOCKS:
+                break
             if names := [n for n in blocks if named[n] and not PRICE.search(page.texts[n][:99])]:
                 headings = [n for n in names if page.within[n] & marks.HEADING]
                 cards.append(Card(max(headings or names, key=page.linked.__getitem__), price))

@@ -146,7 +146,8 @@ def _is_text(page: Outline, links: list[int], places: list[int], prose: int) -> 
     first, within = links[0], page.within[links[0]]
     if sum([page.linked[place] for place in links]) > max(2 * prose, 200):
         return True
-    if within & marks.ROW and first > places[0]:
+    # No menu spells out its addresses, and a list of sources does.
+    if first > places[0] and (within & marks.ROW or "://" in page.texts[first]):
         return True
     if len(links) < 3 and places[0] < first and links[-1] < places[-1]:
         return True

@@ -243,6 +243,8 @@ class _Walk:
             return style
         if not (text := menu_text(element, is_menu)):
             return style | _NO_MENU
+        if style & _WITH_LEAVES:
+            self.leaves += [node for node in element.descendants if type(node) is Text]
         self.texts.append(text)
         self.blocks += (box, within | NAV, len(text), 0, len(self.leaves))
         return _ALL_READ
