@@ -18,6 +18,7 @@ import pytest
 
 from tamis import Collection
 from tamis.store import database
+from tamis.workers import ray_bridge
 from tamis.workers.ray_cluster import offline_settings
 
 from conftest import Command
@@ -197,6 +198,7 @@ def test_a_node_dies_and_another_joins_with_nothing_lost(serve, cluster, on_ray,
 def test_an_open_session_is_left_open_and_a_full_cluster_has_room_for_one_more(cluster):
     script = f"""
 import ray
+from tamis.workers import ray_bridge
 from tamis.workers.ray_cluster import connected
 ray.init({cluster.address!r})
 with connected("local", None) as launcher:
@@ -205,6 +207,16 @@ with connected("local", None) as launcher:
 assert ray.get(ray.put(7)) == 7 and ray.get_runtime_context().gcs_address == {cluster.address!r}
 """
     subprocess.run([sys.executable, "-c", script], env=cluster.settings, check=True, timeout=90)
+
+
+def test_an_actor_that_has_long_been_unheard_begins_no_more_tasks(monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(ray_bridge, "UNREAD_SECONDS", 0)
+    actor = ray_bridge.Actor()
+    with actor._socket:
+        assert actor.pull()
+    actor.push(b"This would fail on the closed socket.")
+    assert actor.pull() == b""
 
 
 def test_another_version_of_ray_is_named(cluster):

@@ -1,4 +1,4 @@
-"""Workers as Ray actors. Each is bridged to a local socket, which is all that the pool sees."""
+"""Joining or starting a Ray cluster, and launching workers on its nodes."""
 
 import os
 import signal
@@ -9,20 +9,17 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from tamis import __version__
 from tamis.errors import TamisError, UsageError, import_extra
 from tamis.workers.link import Launcher, WorkerLink
-from tamis.workers.pool import SILENT_SECONDS
+from tamis.workers.ray_bridge import MONITOR_SECONDS, Actor, Bridge
 from tamis.workers.subprocesses import ONE_THREAD
 
-MONITOR_SECONDS = 1.0
 CONNECTING_SECONDS = 4.0
-UNREAD_SECONDS = 0.9 * SILENT_SECONDS
-PIECE_BYTES = 4 * 2**20
 
 
 @contextmanager
@@ -42,8 +39,8 @@ class _RayLauncher:
 
     def __init__(self, ray: Any, workers: int | None) -> None:
         self._ray, self._workers = ray, workers
-        self._actors = ray.remote(num_cpus=0, max_concurrency=2)(_Actor)
-        self._bridges: dict[_Bridge, str] = {}
+        self._actors = ray.remote(num_cpus=0, max_concurrency=2)(Actor)
+        self._bridges: dict[Bridge, str] = {}
         self._cpus: dict[str, int] = {}
         self._failure: TamisError | None = None
         self._closing = threading.Event()
@@ -69,7 +66,7 @@ class _RayLauncher:
         )
         node = min(cpus, key=lambda node: (taken[node] + 1) / cpus[node], default="")
         where = {"scheduling_strategy": self._on(node)} if node else {"num_cpus": 1}
-        bridge = _Bridge(self._ray, self._actors.options(**where).remote())
+        bridge = Bridge(self._ray, self._actors.options(**where).remote())
         self._bridges[bridge] = node
         return bridge.link
 
@@ -134,84 +131,6 @@ def _version_probe() -> Any:
         return getattr(tamis, "__version__", None)
 
     return tamis_version
-
-
-class _Actor:
-    """The usual worker loop, with a call to write to its socket and a call to read from it.
-
-    A call to read comes at least as often as the worker's heartbeat. If none has come for long, the
-    node was cut off, and the pool is about to give its tasks to others. So it must begin no more.
-    """
-
-    def __init__(self) -> None:
-        os.environ.update(ONE_THREAD)
-        from tamis.workers.worker import serve
-
-        self._socket, theirs = socket.socketpair()
-        threading.Thread(target=serve, args=(theirs,), daemon=True).start()
-        self._read_by = float("inf")
-
-    def push(self, data: bytes) -> None:
-        if time.monotonic() < self._read_by:
-            self._socket.sendall(data)
-
-    def pull(self) -> bytes:
-        if time.monotonic() >= self._read_by:
-            return b""
-        self._read_by = float("inf")
-        data = self._socket.recv(PIECE_BYTES)
-        self._read_by = time.monotonic() + UNREAD_SECONDS
-        return data
-
-
-class _Bridge:
-    """One call at a time in each direction keeps the bytes in order and the buffers bounded."""
-
-    def __init__(self, ray: Any, actor: Any) -> None:
-        self._ray, self._actor = ray, actor
-        self._has_answered, self.ended = False, threading.Event()
-        ours, self._socket = socket.socketpair()
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, PIECE_BYTES)
-        self.link = WorkerLink(ours, self.end)
-        self.threads = [threading.Thread(target=f, daemon=True) for f in (self._push, self._pull)]
-        for thread in self.threads:
-            thread.start()
-
-    @property
-    def is_running(self) -> bool:
-        return any(thread.is_alive() for thread in self.threads)
-
-    def end(self) -> None:
-        if not self.ended.is_set():
-            self.ended.set()
-            self.link.socket.close()
-            with suppress(self._ray.exceptions.RayError):
-                self._ray.kill(self._actor)
-
-    def _push(self) -> None:
-        with self._hanging_up():
-            while data := self._socket.recv(PIECE_BYTES):
-                self._ray.get(self._actor.push.remote(data))
-
-    def _pull(self) -> None:
-        with self._socket:
-            with self._hanging_up():
-                while data := self._ray.get(self._actor.pull.remote()):
-                    self._has_answered = True
-                    self._socket.sendall(data)
-            self.threads[0].join()
-
-    @contextmanager
-    def _hanging_up(self) -> Iterator[None]:
-        try:
-            yield
-        except (self._ray.exceptions.RayError, OSError) as error:
-            self.link.error = self.link.error or str(error).strip().rpartition("\n")[2]
-            if not self._has_answered:  # Its node may be dead: let the monitor see that first.
-                self.ended.wait(2 * MONITOR_SECONDS)
-        finally:
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
 
 
 @contextmanager
