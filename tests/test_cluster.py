@@ -17,6 +17,7 @@ import psutil
 import pytest
 
 from tamis import Collection
+from tamis.cache import cache_folder
 from tamis.store import database
 from tamis.workers import ray_bridge
 from tamis.workers.ray_cluster import offline_settings
@@ -36,7 +37,7 @@ import contextlib, os, psutil, sys
 from ray.cluster_utils import Cluster
 
 small = {"num_cpus": 1, "object_store_memory": 80_000_000}
-cluster = Cluster()
+cluster, usual_path = Cluster(), os.environ.get("PYTHONPATH", "")
 
 def started(tries=3, **options):
     # Ray gives a node half a minute to start, which a busy machine may not meet.
@@ -53,7 +54,7 @@ try:
     for line in sys.stdin:
         order, _, path = line.strip().partition(" ")
         if order == "add":
-            os.environ["PYTHONPATH"] = path
+            os.environ["PYTHONPATH"] = path or usual_path
             nodes.append(started())
         else:
             # A node's actors outlive it for a moment, in which they could finish their requests.
@@ -77,6 +78,7 @@ class Nodes:
         quick["RAY_gcs_server_port_wait_time_s"] = "120"
         token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         models = {"HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))}
+        models["XDG_CACHE_HOME"] = str(cache_folder().parent)
         self.folder = folder
         self.settings = os.environ | offline_settings(folder) | quick | token | models
         self.keeper = subprocess.Popen(
@@ -198,7 +200,6 @@ def test_a_node_dies_and_another_joins_with_nothing_lost(serve, cluster, on_ray,
 def test_an_open_session_is_left_open_and_a_full_cluster_has_room_for_one_more(cluster):
     script = f"""
 import ray
-from tamis.workers import ray_bridge
 from tamis.workers.ray_cluster import connected
 ray.init({cluster.address!r})
 with connected("local", None) as launcher:

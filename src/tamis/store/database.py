@@ -112,7 +112,7 @@ def explained(folder: Path) -> Iterator[None]:
 @contextmanager
 def locked(path: Path, message: str, wait: float = 0) -> Iterator[None]:
     """A lock that ends with its process, on every system: an open SQLite transaction."""
-    with closing(sqlite3.connect(path, wait, check_same_thread=False)) as lock:
+    with closing(sqlite3.connect(path, timeout=wait, check_same_thread=False)) as lock:
         try:
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:
@@ -281,7 +281,7 @@ def _connect(folder: Path, mode: str) -> Database:
             f" {sqlite3.sqlite_version}. Use a Python that is built with a newer one."
         )
     uri = f"{(folder / FILE).absolute().as_uri()}?mode={mode}"
-    db = sqlite3.connect(uri, 30, uri=True, factory=Database, check_same_thread=False)
+    db = sqlite3.connect(uri, timeout=30, uri=True, factory=Database, check_same_thread=False)
     db.folder, db.row_factory = folder, sqlite3.Row
     return db
 
