@@ -17,6 +17,7 @@ from benchmarks import tables
 PARTS = (
     "commands",
     "handbook",
+    "large",
     "webs",
     "polite",
     "keywords",

@@ -140,6 +140,8 @@ def _reading(corpus: Corpus, place: Path) -> Iterator[tuple[str, Command]]:
     yield "export, folder", Command("export", [], {"output": f"{place}/out/"})
     chunks = {"output": place / "chunks.jsonl", "chunks": True}
     yield "export, chunks", Command("export", [], chunks, "/export/download?format=jsonl&chunks=1")
+    for name, value in {"field": "heading=h1", "since": "2001-01-01"}.items():
+        yield f"export, {name}", Command("export", [], {"output": place / "x.jsonl", name: value})
     yield "forms", Command("forms", route="/forms")
     for method in ("rank", "clusters"):
         yield method, Command(method, route=f"/{method}")
