@@ -31,7 +31,7 @@ from tamis.workers.messages import FormReader, Setup
 from tamis.workers.placement import Placement, weights_of
 from tamis.workers.pool import WorkerPool
 
-COMMIT_REQUESTS = 32
+COMMIT_REQUESTS = 64
 FULL_CHECKPOINT_SECONDS = 600
 
 

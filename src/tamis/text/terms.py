@@ -26,7 +26,7 @@ from tamis.text.words import (
 SAMPLED_CHARACTERS = 4000
 TITLE_REPEATS = 3
 LEAD_CHARACTERS = 250
-CACHED_LANGUAGES = 8
+CACHED_LANGUAGES = 16
 
 _CAPITALS = re.compile(r"[A-Z][A-Z]{1,3}\b")
 _SHOUT = re.compile(r"[A-Z]{2} | [A-Z]{2}")

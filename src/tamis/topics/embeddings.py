@@ -143,7 +143,7 @@ class Embeddings:
             encoder, centre = _encoder(self.folder), self.centre
             axes = self.axes * scale_of(encoder, centre, self.axes)
         identity = key_of(f"{_table_name(self.name)} {axes[0, :4].round(2)}")
-        return Tokens(encoder, centre, axes.astype(np.float32), f"tokens-1-{identity:x}.npz")
+        return Tokens(encoder, centre, axes.astype(np.float32), f"tokens-2-{identity:x}")
 
 
 NOTHING = Embeddings(

@@ -23,8 +23,9 @@ from tamis.errors import TamisError, UsageError
 from tamis.files import atomically
 from tamis.net.proxy import Proxies, split_login
 from tamis.net.urls import key_of
-from tamis.topics.word_model.layout import WEIGHTS, Finder, in_folder, layout_of
+from tamis.topics.word_model.layout import PIECES, WEIGHTS, Finder, in_folder, layout_of
 from tamis.topics.word_model.progress import watcher
+from tamis.topics.word_model.vocabulary import vocabulary_in
 
 HUB_SECONDS = 3
 PROXY_SECONDS = 15
@@ -179,7 +180,9 @@ def _is_model_file(path: Path) -> bool:
     try:
         if path.suffix == ".json":
             return isinstance(json.loads(path.read_bytes()), dict | list)
+        if path.suffix == Path(PIECES).suffix:
+            return bool(vocabulary_in(path).size)
         with safe_open(path, "numpy"):
             return True
-    except (ValueError, SafetensorError):
+    except (ValueError, RuntimeError, SafetensorError):
         return False

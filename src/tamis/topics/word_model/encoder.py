@@ -2,24 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import regex
 from safetensors import safe_open
-from tokenizers import Tokenizer
 
 from tamis.arrays import Floats, Ints, sums, unit
 from tamis.errors import UsageError
 from tamis.topics.word_model.layout import Layout, in_folder, layout_of
+from tamis.topics.word_model.vocabulary import vocabulary_in
 
 TOKENS_A_BATCH = 1024
 LONGEST_TEXT = 64
 
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _TABLE = "embeddings.word_embeddings.weight"
 
 
@@ -29,31 +27,16 @@ def encoder_in(folder: str) -> "Encoder":
     try:
         encoder = Bert(layout, layout.config) if layout.config else Static(layout)
         encoder.encode(["a"])
-    except Exception as error:  # The tokenizers library raises plain exceptions.
+    except Exception as error:  # The tokenizers raise plain exceptions.
         raise UsageError(f"The model in {folder} cannot be read: {error!r}.") from error
     return encoder
 
 
 class Encoder(ABC):
-    """A vocabulary is taken to be in rough order of frequency, as its makers leave it."""
-
     def __init__(self, layout: Layout) -> None:
-        tokenizer = Tokenizer.from_file(str(layout.tokenizer))
-        tokenizer.padding = tokenizer.truncation = None
-        self._tokenizer = tokenizer.compile()
-        self.size: int = self._tokenizer.get_vocab_size()
-        self.special = np.array(list(self._tokenizer.added_tokens), np.int64)
-
-    def words(self) -> Iterator[str]:
-        """The whole words of the vocabulary, from the most common down. Some come twice."""
-        decoded = (self._tokenizer.decode([n]).strip() for n in range(self.size))
-        return filter(_WORD.fullmatch, decoded)
-
-    def ids(self, text: str, framed: bool = False) -> Ints:
-        """A text's tokens. `framed` adds those that mark its start and its end."""
-        valid = text.encode(errors="replace").decode()
-        encoded = self._tokenizer.encode(valid, add_special_tokens=framed)
-        return np.asarray(np.from_dlpack(encoded.ids_dlpack), np.int64)
+        vocabulary = vocabulary_in(layout.tokenizer)
+        self.size, self.special = vocabulary.size, vocabulary.special
+        self.words, self.ids = vocabulary.words, vocabulary.ids
 
     @abstractmethod
     def encode(self, texts: Sequence[str]) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tamis.errors import UsageError
 
 TOKENIZER, WEIGHTS = "tokenizer.json", "model.safetensors"
+PIECES, XLM_R_SIZES = "sentencepiece.bpe.model", range(250_002, 250_100)
 
 Finder = Callable[[str], Path | None]
 
@@ -29,8 +30,9 @@ def layout_of(name: str, find: Finder) -> Layout:
         prefix = _static_folder(name, _parsed(name, path, list))
     else:
         raise UsageError(f"The model {name} lacks config.json.")
+    has_pieces = config and config.get("vocab_size") in XLM_R_SIZES and find(PIECES)
     paths = []
-    for file in (TOKENIZER, WEIGHTS):
+    for file in (PIECES if has_pieces else TOKENIZER, WEIGHTS):
         if not (path := find(prefix + file)):
             raise UsageError(f"The model {name} lacks {prefix}{file}.")
         paths.append(path)

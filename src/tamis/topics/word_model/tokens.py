@@ -3,19 +3,16 @@
 A multilingual vocabulary takes minutes to encode, and one language uses a twentieth of it.
 """
 
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
 from tamis.arrays import Floats, Ints, sums, unit
 from tamis.cache import cache_folder, writable_cache
 from tamis.errors import TamisError
-from tamis.files import atomically
 from tamis.topics.word_model.encoder import Encoder
 from tamis.topics.word_model.progress import watcher
 
@@ -23,7 +20,6 @@ COMMON_TOKENS = 600
 CENTRE_WEIGHT = 5
 WEIGHTLESS_TOKENS, HEAVIEST = 60, 7
 TOKENS_A_STEP = 256
-SAVING_SHARE = 0.05  # Of the time.
 SAMPLED_TOKENS = 1200
 TYPICAL_LENGTH = 0.5
 
@@ -49,15 +45,14 @@ class Tokens:
     def __init__(self, encoder: Encoder, centre: Floats, axes: Floats, file: str) -> None:
         self._encoder, self._centre, self._axes, self._file = encoder, centre, axes, file
         self._vectors = np.zeros((encoder.size, axes.shape[1]), np.float16)
-        self._is_known, self._save_at = np.zeros(encoder.size, bool), 0.0
+        self._is_known = np.zeros(encoder.size, bool)
         # By Zipf's law, a token's place in the vocabulary tells how rare it is.
         rarity = np.log(np.arange(1, encoder.size + 1, dtype=np.float32) / WEIGHTLESS_TOKENS)
         self._rarity = rarity.clip(0, HEAVIEST)
         self._is_special = np.isin(np.arange(encoder.size), encoder.special)
-        path = cache_folder() / file
-        with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as saved:
-            ids = saved["ids"]
-            self._vectors[ids], self._is_known[ids] = saved["vectors"], True
+        self._record = np.dtype([("id", "<u4"), ("vector", "<f2", axes.shape[1])])
+        with suppress(OSError):
+            self._load()
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Unit vectors from the whole model, which is slow."""
@@ -116,15 +111,22 @@ class Tokens:
             ids = new[start : start + TOKENS_A_STEP]
             vectors = (self._encoder.of_tokens(ids) - self._centre) @ self._axes
             self._vectors[ids], self._is_known[ids] = vectors, True
-        if len(new) >= TOKENS_A_STEP or (len(new) and time.monotonic() > self._save_at):
-            self._save()
+            self._save(ids)
 
-    def _save(self) -> None:
-        ids, began = np.flatnonzero(self._is_known), time.monotonic()
+    def _load(self) -> None:
+        path = cache_folder() / self._file
+        try:
+            saved = np.frombuffer(path.read_bytes(), self._record)
+            self._vectors[saved["id"]], self._is_known[saved["id"]] = saved["vector"], True
+        except (ValueError, IndexError):  # A write was cut short.
+            path.unlink()
+
+    def _save(self, ids: Ints) -> None:
+        """Each write adds whole records, so several runs can share the file."""
+        records = np.zeros(len(ids), self._record)
+        records["id"], records["vector"] = ids, self._vectors[ids]
         with (
             suppress(OSError, TamisError),  # Without the cache, the next run is only slower.
-            atomically(writable_cache() / self._file) as scratch,
-            scratch.open("wb") as file,
+            (writable_cache() / self._file).open("ab", buffering=0) as file,
         ):
-            np.savez(file, ids=ids, vectors=self._vectors[ids])
-        self._save_at = began + (time.monotonic() - began) / SAVING_SHARE
+            file.write(records.tobytes())
