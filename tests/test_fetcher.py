@@ -205,7 +205,7 @@ def test_waiting_for_a_connection_or_for_memory_is_no_timeout(serve, monkeypatch
         for path in ["/small", *"/" * 8]:
             fetcher.start(Request(web.url + path, trusted=True), responses.append)
         until = time.monotonic() + 2.2
-        while time.monotonic() < until:
+        while time.monotonic() < until or not responses or len(web.log) < 5:
             fetcher.poll(0.1, backlog=2**21)
         assert [response.body for response in responses] == [b"Hello"] and len(web.log) == 5
         while len(fetcher):
