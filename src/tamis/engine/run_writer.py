@@ -99,8 +99,6 @@ class RunWriter:
         self.commit()
         if report.stopped in (Stop.INTERRUPTED, Stop.DISK):
             return
-        if self._labeller:
-            self._labeller.expect_relabelling()
         apply_furniture(self._db, self._labeller)
         if self._labeller:
             self._labeller.train_if_grown(1.05 if report.stored < CRAWL_SAMPLE else 1.5)

@@ -97,7 +97,7 @@ class Embeddings:
         """Like `load_tokens`, but it does not wait. Ask again later."""
         if not self._loading:
             self._begin_loading(download)
-        return (not self._loading or self._loading[0].is_done) and self.load_tokens(download)
+        return (not self._loading or self._loading[0].is_done) and self.load_tokens(False)
 
     def knows(self, text: str) -> bool:
         """Whether the table has every term of a text."""

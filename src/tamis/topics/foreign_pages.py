@@ -43,13 +43,13 @@ def call_for_download(foreign: int, pages: int) -> bool:
 def load_meanwhile(embeddings: Embeddings, foreign: int, pages: int, budget: int) -> bool:
     """Whether tokens can be read yet.
 
-    A run waits for their download only if most pages need it. It waits the second that they take to
+    A run waits for their download only if most pages need it. It waits the moment that they take to
     load if it could spend much of its budget meanwhile.
     """
     if 2 * foreign > pages:
         return embeddings.load_tokens()
     if not call_for_download(foreign, pages):
-        return False
+        return bool(foreign) and embeddings.load_tokens_soon(download=False)
     is_at_hand = budget < LARGE_BUDGET and embeddings.load_tokens(download=False)
     return is_at_hand or embeddings.load_tokens_soon()
 

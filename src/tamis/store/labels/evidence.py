@@ -56,11 +56,6 @@ class StoredEvidence:
         for page, evidence in zip(unread, by_tokens(self._prior, sampled), strict=True):
             page.evidence = evidence
 
-    def begin_loading(self) -> None:
-        """Begin to load a model that is on this machine, if this run has met a page for it."""
-        if self._foreign:
-            self._embeddings.load_tokens_soon(download=False)
-
     def load_if_needed(self, at_any_cost: bool) -> None:
         """A model that is on this machine reads even a single page."""
         if self._embeddings and not self._embeddings.tokens and (count := self.unread()):

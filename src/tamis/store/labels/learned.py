@@ -148,9 +148,6 @@ class Labeller:
             keys, odds = self.context_of(page).verdicts(page)
             save_labels(self._db, self._labels(keys, odds, self.version)[0], keys)
 
-    def expect_relabelling(self) -> None:
-        self._evidence.begin_loading()
-
     def read_foreign(self, at_any_cost: bool = False) -> None:
         """Read the stored pages in other languages, if their model is at hand or called for."""
         self._evidence.load_if_needed(at_any_cost)
