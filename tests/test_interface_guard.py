@@ -1,6 +1,11 @@
 """Who the interface answers, and how `tamis serve` fails."""
 
+import os
+import re
+import socket
+import subprocess
 import sys
+from http.client import HTTPConnection
 
 import pytest
 from test_interface import visiting
@@ -91,3 +96,26 @@ def test_a_missing_extra_is_named(collection, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     with pytest.raises(TamisError, match=r'pip install ".\[ui\]"'):
         collection.serve(port=0)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="It needs a second user.")
+@pytest.mark.parametrize(("user", "status"), [(0, 200), (65534, 403)])
+def test_with_no_token_another_user_of_the_machine_is_refused(tmp_path, user, status):
+    argv = [sys.executable, "-m", "tamis", "serve", "--dir", tmp_path / "c", "--port", "0"]
+    with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port = int(re.search(r":(\d+)/ ", server.stderr.readline())[1])
+            os.seteuid(user)
+            try:
+                connection = HTTPConnection("127.0.0.1", port)
+                connection.sock = socket.socket()
+            finally:
+                os.seteuid(0)
+            connection.sock.connect(("127.0.0.1", port))
+            for headers in ({}, {"X-Forwarded-For": "192.0.2.1"}):
+                connection.request("GET", "/api/progress", headers=headers)
+                (answer := connection.getresponse()).read()
+                assert answer.status == status
+            connection.close()
+        finally:
+            server.kill()

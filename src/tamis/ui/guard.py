@@ -1,4 +1,4 @@
-"""Who may ask: the Host, Origin and token checks, and the headers that confine each page."""
+"""Who may ask: the Host, user, Origin and token checks, and the headers that confine each page."""
 
 import hmac
 import ipaddress
@@ -13,9 +13,11 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tamis.ui.failures import explain
+from tamis.ui.peers import is_stranger
 
 COOKIE = "tamis_session"
 MOST_SESSIONS = 200
+KNOWN_CONNECTIONS = 32
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
     " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
@@ -81,6 +83,7 @@ def _same(given: str, secret: str) -> bool:
 class Guard:
     def __init__(self, app: ASGIApp, lock: Lock | None) -> None:
         self._app, self._lock = app, lock
+        self._own_clients = deque[object](maxlen=KNOWN_CONNECTIONS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_confined(message: Message) -> None:
@@ -98,12 +101,25 @@ class Guard:
         # Any site can point its own name at loopback. With a token, that gains it nothing.
         if not self._lock and not is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
             return HTTPException(403, "Without --token, Tamis answers only as localhost.")
+        if not self._lock and self._is_from_stranger(request.scope):
+            return HTTPException(403, "Without --token, Tamis answers only the user who runs it.")
         if _is_from_elsewhere(request, host):
             return HTTPException(403, "This request came from another site, so Tamis refused it.")
         is_public = path == "/login" or path.startswith("/static/")
         if self._lock and not (is_public or self._lock.admits(request)):
             return HTTPException(401, "Send the token as: Authorization: Bearer TOKEN")
         return None
+
+    def _is_from_stranger(self, scope: Scope) -> bool:
+        """A connection is known by its `client` object, since a later one may reuse its port."""
+        client, server = scope.get("client"), scope.get("server")
+        if not (client and server and is_loopback(client[0])):
+            return False
+        if not any(client is known for known in self._own_clients):
+            if is_stranger(client[1], server[1]):
+                return True
+            self._own_clients.append(client)
+        return False
 
 
 def _is_from_elsewhere(request: Request, host: str) -> bool:

@@ -33,6 +33,7 @@ def serve(collection: BaseCollection, host: str, port: int, token: str | None) -
         log_level="warning",
         server_header=False,
         ws="none",
+        proxy_headers=bool(token),  # Or a client could pass itself off as another.
         timeout_graceful_shutdown=CLOSING_SECONDS,
     )
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
