@@ -8,7 +8,7 @@ from pathlib import Path
 import tamis
 
 LAYERS = """
-    batches cache compression errors outcomes
+    batches cache code_digest compression errors outcomes
     arrays files times
     net plots
     option_values

@@ -51,6 +51,23 @@ def test_functions_see_the_page_and_their_fields_are_stored(web, collection):
     assert kept(collection) == {"": {}, "1": {}, "2": {}, "3": {}}
 
 
+def test_stored_pages_are_judged_again_when_a_variable_changes(web, collection):
+    unwanted = ["/1"]
+
+    def is_unwanted(url):
+        return any(part in url for part in unwanted)
+
+    def keep(page):
+        return not is_unwanted(page.url)
+
+    collection.crawl(HOME, plugin=keep, **web.quickly)
+    assert kept(collection).keys() == {"", "2", "3"}
+    unwanted[0] = "/2"
+    collection.crawl(plugin=keep, **web.quickly)
+    assert kept(collection).keys() == {"", "1", "3"}
+    assert len(web.asked) == 4
+
+
 def test_an_error_names_page_and_line_and_a_mended_file_needs_no_request(
     web, collection, tamis, tmp_path
 ):

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple, TypeVar
 import orjson
 from xxhash import xxh3_64_hexdigest
 
+from tamis.code_digest import digest_of
 from tamis.content.stored_body import StoredBody
 from tamis.errors import UsageError
 
@@ -120,8 +121,7 @@ def load_plugin(given: Any) -> Plugin:
     for hook, function in given.items():
         if not _takes_one(function):
             raise UsageError(f"{name}: {hook} must be a plain function of one argument.")
-    code = [(hook, _wording(getattr(f, "__code__", type(f)))) for hook, f in sorted(given.items())]
-    return Plugin(given, xxh3_64_hexdigest(source or ascii(code).encode()))
+    return Plugin(given, xxh3_64_hexdigest(source) if source else digest_of(dict(given)))
 
 
 def _imported(path: Path) -> tuple[ModuleType, bytes]:
@@ -149,13 +149,6 @@ def _takes_one(function: Any) -> bool:
     except ValueError:  # A built-in function may not say.
         return True
     return not (inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function))
-
-
-def _wording(code: object) -> object:
-    """What a function does, wherever it stands in its file."""
-    if isinstance(code, CodeType):
-        return code.co_code, code.co_names, list(map(_wording, code.co_consts))
-    return sorted(map(repr, code)) if isinstance(code, frozenset) else code
 
 
 def _described(error: BaseException, code: CodeType | None) -> str:
