@@ -179,9 +179,9 @@ def remember_encodings() -> dict[str, np.ndarray]:
     """The same anchors come up in crawl after crawl, and the sentence model is slow."""
     encode, known = Embeddings.encode, {}
 
-    def remembered(embeddings: Embeddings, texts: list[str]) -> np.ndarray:
+    def remembered(embeddings: Embeddings, texts: list[str], _: list[bool]) -> np.ndarray:
         if new := [text for text in texts if text not in known]:
-            known.update(zip(new, encode(embeddings, new), strict=True))
+            known.update(zip(new, encode(embeddings, new, [False] * len(new)), strict=True))
         return np.array([known[text] for text in texts], np.float32).reshape(-1, DIMENSIONS)
 
     Embeddings.encode = remembered

@@ -82,7 +82,7 @@ def _lean_to_rows(rows: list[list[str]], columns: list[list[str]], in_any_langua
     known = sum(map(model.knows, words))
     if 3 * known < 2 * len(words) and not (in_any_language and model.load_tokens(download=False)):
         return 0.0
-    vectors = dict(zip(words, model.encode(words), strict=True))
+    vectors = dict(zip(words, model.encode(words, [True] * len(words)), strict=True))
     across, down = (
         [
             float(vectors[a] @ vectors[b])

@@ -107,10 +107,19 @@ class Embeddings:
         """Whether `encode` can make sense of a text's script."""
         return bool(self) and (bool(self.tokens) or self.name != DEFAULT_MODEL or is_latin(text))
 
-    def encode(self, texts: Sequence[str]) -> Floats:
-        """Unit vectors from a whole sentence model: slow, but it can read any word."""
+    def encode(self, texts: Sequence[str], foreign: Sequence[bool]) -> Floats:
+        """Unit vectors from a whole sentence model: slow, but it can read any word.
+
+        `foreign` says which texts seem not to be English. The English model reads the rest better.
+        """
         vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
-        is_foreign = np.array([bool(self.tokens) and not self.knows(t) for t in texts], bool)
+        is_foreign = np.array(
+            [
+                bool(self.tokens) and (seems or not is_latin(text)) and not self.knows(text)
+                for text, seems in zip(texts, foreign, strict=True)
+            ],
+            bool,
+        )
         for encode, chosen in ((self.encode_english, ~is_foreign), (self.encode_any, is_foreign)):
             if chosen.any():
                 vectors[chosen] = encode(list(compress(texts, chosen)))

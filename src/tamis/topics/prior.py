@@ -82,7 +82,7 @@ class Prior:
             self.word_model += " without its encoder"
         elif embeddings.tokens:  # Nothing else has asked for them yet.
             self.word_model += " by tokens"
-        self._is_foreign = np.array([is_foreign(topic.name, embeddings) for topic in topics])
+        self.is_foreign = np.array([is_foreign(topic.name, embeddings) for topic in topics])
         self._centres = np.array(centres, np.float32)
         self.centres = self._steering(self._centres)
         self.rivals, self._sentences = _rivals(embeddings), Sentences(self._subjects, embeddings)
@@ -192,7 +192,7 @@ class Prior:
         """
         density = self._by_keywords(bags, langs)[0][:, : len(self.names)]
         not_english = np.array([lang not in (None, "en") for lang in langs])[:, None]
-        is_translated = not_english | self._is_foreign
+        is_translated = not_english | self.is_foreign
         if not is_translated.any():
             return density
         evidence = Evidence.unpack(packed)

@@ -9,7 +9,7 @@ from tamis.content.document import Document
 from tamis.text.language import language_of
 from tamis.text.terms import terms
 from tamis.text.words import word_pattern
-from tamis.topics.description import SENTENCE_WORDS
+from tamis.topics.description import SENTENCE_WORDS, is_foreign
 from tamis.topics.embeddings import Embeddings
 from tamis.topics.topic import Topic
 
@@ -23,7 +23,12 @@ class Sentences:
 
     def __init__(self, topics: Sequence[Topic], embeddings: Embeddings) -> None:
         ideas = list(map(_ideas, topics))
-        self._vectors = embeddings.encode([word for each in ideas for word in each])
+        foreign = [
+            is_foreign(topic.name, embeddings)
+            for topic, each in zip(topics, ideas, strict=True)
+            for _ in each
+        ]
+        self._vectors = embeddings.encode([word for each in ideas for word in each], foreign)
         owner = np.arange(len(topics)).repeat(list(map(len, ideas)))
         is_read = self._vectors.any(1)
         self._vectors, self._owner = self._vectors[is_read], owner[is_read]

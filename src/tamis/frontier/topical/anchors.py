@@ -94,7 +94,9 @@ class Anchors:
         slots = np.concatenate([head[frontier.lane[head] == n][:count] for n in range(lanes)])
         texts = {s: link_text(frontier.urls[s], frontier.anchors[s]) for s in slots.tolist()}
         if texts := {slot: text for slot, text in texts.items() if self._embeddings.reads(text)}:
-            self._close |= zip(texts, self._embeddings.encode(list(texts.values())), strict=True)
+            foreign = [lang not in (None, "en") for lang in self.langs[list(texts)]]
+            vectors = self._embeddings.encode(list(texts.values()), foreign)
+            self._close |= zip(texts, vectors, strict=True)
             self.has_close[list(texts)] = True
         self._close_seconds += time.monotonic() - began
         return slots

@@ -66,7 +66,7 @@ class TopicScorer(LinkScorer):
         self._folder_names = np.zeros((capacity, topics), np.float32)
         self._names: Floats | None = None
         self._lessons: list[tuple[Floats | Ints, Source, int]] = []
-        self._seeds: list[tuple[str, Floats]] = []
+        self._seeds: list[tuple[str, bool, Floats]] = []
         # Each record's last column counts pages; the others sum their chances.
         self._records = {
             "total": np.zeros(topics + 1, np.float32),
@@ -149,8 +149,8 @@ class TopicScorer(LinkScorer):
             self._lessons.append((self._anchors.keep(lease.slot), source, new_links))
             is_telling = lease.is_seed and source.chances.max() > 0.5
             if is_telling and len(self._seeds) < READ_SEEDS:
-                title = source.page.title[:READ_CHARACTERS]
-                self._seeds.append((title, appraise(self._prior, [source])[1][0]))
+                title, is_foreign = source.page.title[:READ_CHARACTERS], source.page.lang != "en"
+                self._seeds.append((title, is_foreign, appraise(self._prior, [source])[1][0]))
 
     def save(self) -> bytes:
         self._digest_lessons()
@@ -175,7 +175,7 @@ class TopicScorer(LinkScorer):
         """The table knows only stems, which lose the sense of a name such as "arms"."""
         if self._names is None:
             prior = self._prior
-            self._names = prior.embeddings.encode(prior.names)
+            self._names = prior.embeddings.encode(prior.names, prior.is_foreign.tolist())
             is_unread = [not prior.embeddings.reads(name) for name in prior.names]
             self._names[is_unread] = prior.centres[is_unread]
             self._directions = self._fit()
@@ -185,8 +185,8 @@ class TopicScorer(LinkScorer):
         seeds = [seed for seed in self._seeds if seed[0] and self._prior.embeddings.reads(seed[0])]
         self._seeds = []
         if seeds:
-            titles = self._prior.embeddings.encode([title for title, _ in seeds])
-            shares = np.array([relevance for _, relevance in seeds])
+            texts, foreign, centrality = zip(*seeds, strict=True)
+            titles, shares = self._prior.embeddings.encode(texts, foreign), np.array(centrality)
             self._records["seeds"] += titles.T @ (shares * (shares > 0.2))
             self._directions = self._fit()
 
