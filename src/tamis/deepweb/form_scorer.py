@@ -28,7 +28,7 @@ from tamis.topics.embeddings import DIMENSIONS
 DEEPEST_TRAIL, DRY_PAGES, ENOUGH_FORMS = 4, 25, 10
 RELEVANT = 0.08  # Low, since one home page is thin evidence and a lost site is dear.
 RELEVANT_UNREAD = 0.3  # By keywords alone, no page is ever that unlikely.
-FORMS_A_SITE_REQUEST = 0.15
+FORMS_A_SITE_REQUEST = 0.3  # Hopeful, since a site that is never entered shows nothing.
 FORMS_A_NEW_SITE = 0.03
 HIGH_QUEUE = 0.5
 VOTE = 0.3
