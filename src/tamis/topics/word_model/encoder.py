@@ -1,7 +1,7 @@
 """Sentence encoders in NumPy, so that reading a hub model needs no deep-learning stack."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,11 +11,12 @@ import numpy as np
 from safetensors import safe_open
 
 from tamis.arrays import Floats, Ints, sums, unit
+from tamis.batches import batches
 from tamis.errors import UsageError
 from tamis.topics.word_model.layout import Layout, in_folder, layout_of
 from tamis.topics.word_model.vocabulary import vocabulary_in
 
-TOKENS_A_BATCH = 1024
+TOKENS_A_BATCH = 512
 LONGEST_TEXT = 64
 
 _TABLE = "embeddings.word_embeddings.weight"
@@ -94,49 +95,47 @@ class Bert(Encoder):
         return self._pooled([np.concatenate([frame[:1], [each], frame[1:]]) for each in ids])
 
     def _pooled(self, ids: list[Ints]) -> Floats:
-        """Texts of one length go together, so nothing is padded."""
-        by_length = defaultdict(list)
-        for number, row in enumerate(ids):
-            by_length[len(row)].append(number)
-        by_length.pop(0, None)
+        """Texts go through together in order of length, and nothing is padded."""
         vectors = np.zeros((len(ids), self._config["hidden_size"]), np.float32)
-        for length, numbers in by_length.items():
-            for start in range(0, len(numbers), step := TOKENS_A_BATCH // length):
-                batch = numbers[start : start + step]
-                vectors[batch] = self._forward(np.array([ids[number] for number in batch]))
+        order = sorted((n for n in range(len(ids)) if len(ids[n])), key=lambda n: len(ids[n]))
+        for batch in batches(order, lambda n: len(ids[n]), len(ids), TOKENS_A_BATCH):
+            vectors[batch] = self._forward([ids[number] for number in batch])
         return unit(vectors)
 
-    def _forward(self, ids: Ints) -> Floats:
-        count, length = ids.shape
-        distinct, places = np.unique(ids, return_inverse=True)
+    def _forward(self, texts: list[Ints]) -> Floats:
+        """The sum of each text's tokens' vectors. `x` has a row for every token of every text."""
+        lengths = list(map(len, texts))
+        distinct, places = np.unique(np.concatenate(texts), return_inverse=True)
         rows = np.vstack([self._table[each : each + 1] for each in distinct.tolist()])
         x: Floats = rows[places].astype(np.float32)
-        x += self._weights["embeddings.position_embeddings.weight"][:length]
+        positions = np.concatenate(list(map(np.arange, lengths)))
+        x += self._weights["embeddings.position_embeddings.weight"][positions]
         x += self._weights["embeddings.token_type_embeddings.weight"][0]
-        x = self._norm(x.reshape(count * length, -1), "embeddings")
+        x = self._norm(x, "embeddings")
         for number in range(self._config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
-            mixed = self._attend(x, layer, (count, length, self._config["num_attention_heads"], -1))
-            x = x + self._linear(mixed, f"{layer}.attention.output.dense")
+            x += self._linear(self._attend(x, layer, lengths), f"{layer}.attention.output.dense")
             x = self._norm(x, f"{layer}.attention.output")
-            wide = self._linear(x, f"{layer}.intermediate.dense")
-            wide *= 0.5 + 0.5 * np.tanh(wide * (0.7978846 + 0.0356774 * wide * wide))  # GELU
+            wide = _gelu(self._linear(x, f"{layer}.intermediate.dense"))
             x = self._norm(x + self._linear(wide, f"{layer}.output.dense"), f"{layer}.output")
-        pooled: Floats = x.reshape(count, length, -1).mean(1)
-        return pooled
+        return sums(x, np.arange(len(texts)).repeat(lengths), len(texts))
 
-    def _attend(self, x: Floats, layer: str, shape: tuple[int, ...]) -> Floats:
-        query, key, value = (
-            self._linear(x, f"{layer}.attention.self.{part}").reshape(shape).swapaxes(1, 2)
-            for part in ("query", "key", "value")
-        )
-        logits = query @ key.swapaxes(2, 3) / query.shape[-1] ** 0.5
-        shares = np.exp(logits - logits.max(-1, keepdims=True))
-        mixed: Floats = shares / shares.sum(-1, keepdims=True) @ value
-        return mixed.swapaxes(1, 2).reshape(x.shape)
+    def _attend(self, x: Floats, layer: str, lengths: list[int]) -> Floats:
+        names = (f"{layer}.attention.self.{part}" for part in ("query", "key", "value"))
+        parts, mixed, end = [self._linear(x, name) for name in names], [], 0
+        for length, count in Counter(lengths).items():
+            start, end = end, end + count * length
+            shape = (count, length, self._config["num_attention_heads"], -1)
+            query, key, value = (part[start:end].reshape(shape).swapaxes(1, 2) for part in parts)
+            logits = query @ key.swapaxes(2, 3) / query.shape[-1] ** 0.5
+            shares = np.exp(logits - logits.max(-1, keepdims=True))
+            shares /= shares.sum(-1, keepdims=True)
+            mixed.append((shares @ value).swapaxes(1, 2).reshape(end - start, -1))
+        return np.vstack(mixed)
 
     def _linear(self, x: Floats, name: str) -> Floats:
-        result: Floats = x @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+        result: Floats = x @ self._weights[f"{name}.weight"].T
+        result += self._weights[f"{name}.bias"]
         return result
 
     def _norm(self, x: Floats, name: str) -> Floats:
@@ -145,3 +144,16 @@ class Bert(Encoder):
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
         result: Floats = x * scale + shift
         return result
+
+
+def _gelu(x: Floats) -> Floats:
+    """In place, since these are the largest arrays."""
+    gate = x * x
+    gate *= 0.0356774
+    gate += 0.7978846
+    gate *= x
+    np.tanh(gate, out=gate)
+    gate += 1
+    x *= gate
+    x *= 0.5
+    return x
