@@ -8,7 +8,9 @@ async function count() {
   latest?.abort();
   const { signal } = (latest = new AbortController());
   const query = new URLSearchParams(new FormData(form));
-  const text = await fetch(`/export/size?${query}`, { signal }).then((answer) => answer.text(), () => "");
+  const text = await fetch(`/export/size?${query}`, { signal })
+    .then((answer) => answer.text())
+    .catch(() => "");
   if (signal.aborted) return;
   const page = new DOMParser().parseFromString(text, "text/html");
   size.replaceChildren(...page.querySelectorAll("[role=alert], #size > *"));
