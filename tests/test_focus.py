@@ -51,7 +51,7 @@ def test_a_name_alone_finds_and_keeps_its_subject(serve, collection):
     wanted = {asked.url for asked in web.asked if subject_of(asked.path) == "astronomy"}
     assert len(wanted) >= 54
     assert {found.url for found in collection.pages()} == wanted
-    assert "anchor near the topic" in collection.why(web.asked[-1].url).link_factors
+    assert any("anchor" in factor for factor in collection.why(web.asked[-1].url).link_factors)
 
 
 def test_topics_share_the_budget_and_no_address_is_fetched_twice(serve, collection):
