@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 from wordfreq import available_languages, get_frequency_dict
 
-from tamis.topics.word_model.foreign_words import WORDS_FILE, key_of_word, without_accents
+from tamis.text.words import without_accents
+from tamis.topics.word_model.foreign_words import WORDS_FILE, key_of_word
 
 # In words a million.
 COMMON, RARE_IN_ENGLISH = 4, 2

@@ -90,6 +90,10 @@ def words(text: str) -> list[str]:
     return word_pattern().findall(folded)
 
 
+def without_accents(word: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+
+
 def spaced(encoded: bytes) -> bytes:
     """UTF-8 with its ASCII letters in lower case and its ASCII punctuation turned into spaces."""
     return encoded.translate(_ASCII_FOLDS)
@@ -147,9 +151,7 @@ def _stem(word: str, lang: str) -> str:
     if is_arabic(word):
         return _light_arabic_stem(word)
     stemmed = _snowball(_SNOWBALL_BY_SCRIPT.get(script, _SNOWBALL[lang]))(word) or word
-    if script not in ("LATIN", "GREEK"):
-        return stemmed
-    return "".join(c for c in unicodedata.normalize("NFD", stemmed) if not unicodedata.combining(c))
+    return without_accents(stemmed) if script in ("LATIN", "GREEK") else stemmed
 
 
 def _light_arabic_stem(word: str) -> str:

@@ -1,6 +1,5 @@
 """Telling a foreign word or two from English, by a list from scripts/list_foreign_words.py."""
 
-import unicodedata
 from functools import cache
 from pathlib import Path
 from zlib import crc32
@@ -8,13 +7,9 @@ from zlib import crc32
 import numpy as np
 
 from tamis.arrays import Ints, positions
-from tamis.text.words import words
+from tamis.text.words import without_accents, words
 
 WORDS_FILE = Path(__file__).with_suffix(".npz")
-
-
-def without_accents(word: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
 
 
 def key_of_word(word: str) -> int:
