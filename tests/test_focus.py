@@ -9,7 +9,7 @@ import pytest
 
 from tamis.topics.embeddings import DEFAULT_MODEL, load_embeddings
 
-from web import page
+from web import Reply, page
 
 # No page holds the name of its own subject, so keywords alone would find nothing.
 WORDS = {
@@ -61,11 +61,24 @@ def test_topics_share_the_budget_and_no_address_is_fetched_twice(serve, collecti
     collection.crawl(max_pages=60, **web.quickly)
     assert len(set(web.paths)) == len(web.paths) == 120
     fetched = Counter(map(subject_of, web.paths))
-    # Shares vary with the order of the answers. Below a quarter of its own, a topic is favoured.
-    assert all(fetched[topic] >= 10 for topic in topics)
+    assert all(fetched[topic] >= 25 for topic in topics)
     assert sum(fetched[topic] for topic in topics) >= 100
     given = {found.url: found.topic for found in collection.pages()}
     assert given == {a.url: subject_of(a.url) for a in web.asked if subject_of(a.url) in topics}
+
+
+@pytest.mark.parametrize("order", [0, 2, 4])
+def test_shares_are_even_in_any_order_of_answers(serve, collection, order):
+    """Football's links score low, as their parents are of other topics, but they all succeed."""
+
+    def answer(asked):
+        wait = random.Random(f"{order}{asked.path}").choice([0, 0, 0, 0.01, 0.03, 0.08])
+        return Reply(encyclopedia(asked), wait=wait)
+
+    web, topics = serve({"*": answer}), ["astronomy", "cooking", "football"]
+    collection.crawl("http://site0.test/0", topic=topics, max_pages=60, **web.quickly)
+    fetched = Counter(map(subject_of, web.paths))
+    assert all(fetched[topic] >= 15 for topic in topics)
 
 
 def test_a_topic_with_no_links_left_passes_its_share_on(serve, collection):

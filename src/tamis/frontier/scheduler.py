@@ -178,6 +178,8 @@ class Scheduler:
         if not lease.is_seed:
             chances = source.chances if source and is_useful else None
             self._remainder.note(lease.slot, chances is not None and max(chances.tolist()) > 0.5)
+            if chances is not None and self._scorer.lanes > 1 and chances[lease.lane] > 0.5:
+                self._selector.reward(lease.lane)
         if self._waste.learn(lease.first_url, is_useful):
             self._selector.recall_postponed(key_of(site_of(lease.first_url)))
 

@@ -19,6 +19,7 @@ SURE: Priority = (Tier.NORMAL, 1.0)
 NO_FLOOR: Priority = (Tier.POSTPONED - 1, 0.0)
 NOT_POSTPONED: Priority = (Tier.LISTING, -np.inf)
 STARVED_SHARE, TRIAL_SHARE = 0.25, 0.12  # Of a lane's fair share.
+CREDIT_A_PAGE, MOST_CREDIT = 2, 4  # In requests.
 YOUNG_LINKS = 30
 PLANNING_SHARE = 0.1
 HURRIED_LINKS_A_SECOND = 100
@@ -39,6 +40,7 @@ class Selector:
         self._frontier, self._scorer, self._dispatcher = frontier, scorer, dispatcher
         self._plan = Plan([])
         self._spent = [0] * scorer.lanes
+        self._credit = [0] * scorer.lanes
         self._floor = NO_FLOOR
         self._taken = self._sampled = self._waiting = 0
         self._not_before = self._planned_at = 0.0
@@ -64,6 +66,10 @@ class Selector:
             self._replan(remaining, now)
             slot = self._from_plan(now)
         return slot
+
+    def reward(self, lane: int) -> None:
+        """One of the lane's requests has given a page of its topic."""
+        self._credit[lane] = min(self._credit[lane] + CREDIT_A_PAGE, MOST_CREDIT)
 
     def recall_postponed(self, site: int) -> None:
         """One of the site's shapes has proved useful after all. The others will go back again."""
@@ -95,7 +101,9 @@ class Selector:
                 and not frontier.is_new.item(slot)
                 and not self._postpones(slot)
             ):
-                self._spent[frontier.lane[slot]] += 1
+                lane = frontier.lane.item(slot)
+                self._spent[lane] += 1
+                self._credit[lane] = max(self._credit[lane] - 1, 0)
                 self._taken += 1
                 return slot
         return None
@@ -115,6 +123,8 @@ class Selector:
 
         Past `SURE` all links are as good, or the first topic to be learned would take everything.
         A lane gets a trial whatever its links score, since they score low until it has had a page.
+        They stay low while their parents are mostly of other topics, so each page also earns it
+        credit for two more requests: it keeps its share for as long as half of them succeed.
         """
         spent, fair = self._spent, sum(self._spent) / len(self._spent)
         tier, score = best if best[0] > Tier.NORMAL else min(best, SURE)
@@ -122,7 +132,10 @@ class Selector:
             lane
             for lane, head in heads
             if head >= (tier, score - LANE_GAP * (3 if spent[lane] < STARVED_SHARE * fair else 1))
-            or (spent[lane] < TRIAL_SHARE * fair and head[0] == tier == Tier.NORMAL)
+            or (
+                (self._credit[lane] or spent[lane] < TRIAL_SHARE * fair)
+                and head[0] == tier == Tier.NORMAL
+            )
         )
         return min(able, key=spent.__getitem__)
 
