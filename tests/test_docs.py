@@ -55,7 +55,7 @@ QUOTED = [
     ("cluster", "silent for {} s", "workers.pool.SILENT_SECONDS"),
     ("clusters", "sample of at most {},", "reports.clusters.SAMPLE"),
     ("clusters", "`-k`, up to {},", "reports.clusters.MOST_GROUPS"),
-    ("corpus", "cut at {} characters", "export.tables.LONGEST_CELL"),
+    ("corpus", "at most {} characters", "export.spreadsheet.LONGEST_CELL"),
     ("corpus", "may be {} MB", "net.content_encoding.LARGEST_DOCUMENT"),
     ("crawling", "its first {} pages", "frontier.policy.FOREIGN_PAGES"),
     ("crawling", "may give {} such pages", "frontier.traps.PATIENCE"),

@@ -13,7 +13,8 @@ from warcio.archiveiterator import ArchiveIterator
 
 from tamis import Collection
 from tamis.errors import UsageError
-from tamis.export.tables import LONGEST_CELL, write_records
+from tamis.export.spreadsheet import LONGEST_CELL
+from tamis.export.tables import write_records
 
 from conftest import Command
 from web import Reply, Web, page
@@ -94,14 +95,36 @@ class Record:
     parts: list[Part]
 
 
-def test_csv_keeps_numbers_nests_as_json_and_fits_its_cells(tmp_path, caplog):
-    record = Record("😀" * LONGEST_CELL, -1.5, {"a": 1.0}, [Part("q")])
+def test_csv_keeps_numbers_and_nests_as_json(tmp_path):
     path = tmp_path / "records.csv"
-    assert write_records([record], Record, path) == 1
+    assert write_records([Record("x", -1.5, {"a": 1.0}, [Part("q")])], Record, path) == 1
     with path.open(encoding="utf-8-sig", newline="") as file:
-        _, row = csv.reader(file)
-    assert row == ["😀" * (LONGEST_CELL // 2), "-1.5", '{"a":1.0}', '[{"name":"q"}]']
-    assert "cut to fit" in caplog.text
+        assert list(csv.reader(file)) == [
+            ["text", "number", "scores", "parts"],
+            ["x", "-1.5", '{"a":1.0}', '[{"name":"q"}]'],
+        ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["😀" * LONGEST_CELL, 'Say "a, b"\r\n' * 9000, "x =" * 30_000, "x" * LONGEST_CELL + "007"],
+    ids=["wide", "quoted", "formulas", "number"],
+)
+def test_a_long_text_goes_on_in_further_columns_that_a_spreadsheet_holds(tmp_path, text):
+    texts, path = ["before", text, "after"], tmp_path / "records.csv"
+    records = [Record(each, 1, {}, [Part(each)]) for each in texts]
+    write_records(records, Record, path)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file))
+    assert rows[0][:5] == ["text", "number", "scores", "parts", "text_2"]
+    assert len(set(map(len, rows))) == 1
+    for cell in (cell for row in rows for cell in row):
+        assert len(cell.encode("utf-16-le")) <= 2 * LONGEST_CELL
+        assert not cell.lstrip().startswith("=")
+    frame = pd.read_csv(path)
+    for name, whole in (("text", texts), ("parts", [[{"name": each}] for each in texts])):
+        joined = frame.filter(regex=rf"^{name}(_\d+)?$").fillna("").agg("".join, axis=1)
+        assert list(joined if name == "text" else joined.map(json.loads)) == whole
 
 
 def test_parquet_has_one_schema_whether_full_or_empty(crawled, tmp_path):

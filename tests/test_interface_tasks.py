@@ -142,8 +142,7 @@ def test_the_command_line_takes_back_a_label_and_a_seed(editor, collection, tami
 def test_an_export_says_what_it_will_hold_and_what_it_will_lose(editor, collection):
     said = words_of(editor.get("/export/size?format=csv"))
     assert "will hold 27 pages" in said
-    assert "CSV cuts the text of 1 page at 32,000 characters" in said
-    assert "CSV cuts" not in words_of(editor.get("/export/size?format=jsonl"))
+    assert ",text_2" in editor.get("/export/download?format=csv").text.partition("\r")[0]
     assert "Nothing matches" in alert_of(editor.get("/export/download?site=other.test"))
     assert "Prune 7 pages" in editor.post("/tidy", data={"keep": "20"}).text
     assert collection.status().kept == 27

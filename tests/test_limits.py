@@ -60,7 +60,6 @@ CONSTANTS = {
     "Unquoted words read of a query": "search.query.MOST_WORDS",
     "Clusters": "reports.clusters.MOST_GROUPS",
     "Bars in a chart of ranks": "graph.command.MOST_BARS",
-    "Characters of a CSV cell": "export.tables.LONGEST_CELL",
     "Runs in `status`": "reports.status.SHOWN_RUNS",
     "A `limit` in the JSON API": "ui.parameters.MOST_ROWS",
 }

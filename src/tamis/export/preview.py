@@ -3,24 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tamis.compression import texts_of
 from tamis.export.options import Selection
 from tamis.export.records import chosen_rows
-from tamis.export.tables import fitted
 from tamis.outcomes import Flaw
 from tamis.store import database
 
 
 @dataclass
 class ExportSize:
-    """Of the `pages`, the `pruned` have no body for WARC, and the `long` do not fit a CSV cell.
+    """Of the `pages`, the `pruned` have no body for WARC.
 
     `gone` counts those that `since` finds gone.
     """
 
     pages: int = 0
     pruned: int = 0
-    long: int = 0
     gone: int = 0
 
 
@@ -31,8 +28,6 @@ def export_size(folder: Path, selection: Selection) -> ExportSize:
             if is_gone:
                 size.gone += 1
                 continue
-            text = texts_of(row["texts"])[0]
             size.pages += 1
             size.pruned += row["flaw"] == Flaw.PRUNED
-            size.long += fitted(text) != text
     return size

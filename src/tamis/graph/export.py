@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 from tamis.arrays import Floats, Ints
 from tamis.arrays.sparse import Sparse
 from tamis.errors import UsageError
-from tamis.export.tables import inert
+from tamis.export.spreadsheet import inert
 from tamis.files import atomically
 from tamis.graph.nodes import Node
 from tamis.net.urls import readable

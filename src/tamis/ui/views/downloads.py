@@ -13,7 +13,7 @@ from tamis.deepweb.catalogue import FoundForm
 from tamis.errors import UsageError
 from tamis.export.options import Selection
 from tamis.export.preview import export_size
-from tamis.export.tables import LONGEST_CELL, write_records
+from tamis.export.tables import write_records
 from tamis.graph.command import RankedPage, RankedSite
 from tamis.labels.taught import TaughtLabel
 from tamis.refresh.history import Change
@@ -62,7 +62,7 @@ def export(request: Request, _: Existing) -> Response:
 def size(request: Request, collection: Existing, chosen: Chosen) -> Response:
     """Counting reads every chosen page, so the form does not wait for it."""
     found = export_size(collection.folder, Selection(**chosen))
-    return render(request, "export", size=found, longest_cell=LONGEST_CELL)
+    return render(request, "export", size=found)
 
 
 @router.get("/export/download")
