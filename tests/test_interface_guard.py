@@ -7,10 +7,12 @@ import subprocess
 import sys
 from http.client import HTTPConnection
 
+import psutil
 import pytest
 from test_interface import visiting
 
 from tamis import TamisError, UsageError
+from tamis.ui import peers
 
 TOKEN = "open sesame ✓"
 
@@ -119,3 +121,41 @@ def test_with_no_token_another_user_of_the_machine_is_refused(tmp_path, user, st
             connection.close()
         finally:
             server.kill()
+
+
+@pytest.fixture(params=["Windows", "macOS"])
+def other_system(request, monkeypatch):
+    """Neither has /proc. Windows lists every socket, and macOS only those of one's own programs."""
+
+    def denied(*_):
+        raise psutil.AccessDenied
+
+    def of_own_program(process, kind, listed=psutil.Process.net_connections):
+        return listed(process, kind) if process.uids().real == os.getuid() else denied()
+
+    monkeypatch.setattr(peers, "TABLES", ())
+    if request.param == "macOS":
+        monkeypatch.setattr(psutil, "net_connections", denied)
+        monkeypatch.setattr(psutil.Process, "net_connections", of_own_program)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="It needs a second user.")
+@pytest.mark.parametrize("user", [0, 65534])
+def test_other_systems_tell_another_user_too(other_system, user):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(30)
+        server = listener.getsockname()
+        argv = ["bash", "-c", f"exec 3<>/dev/tcp/127.0.0.1/{server[1]}; read"]
+        with subprocess.Popen(argv, stdin=subprocess.PIPE, user=user, cwd="/"):
+            connection, client = listener.accept()
+            with connection:
+                assert peers.is_stranger(client, server) == bool(user)
+
+
+def test_a_client_is_known_by_its_whole_address_and_only_while_it_is_there(other_system):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(server := listener.getsockname()) as own:
+            client = own.getsockname()
+            assert not peers.is_stranger(client, server)
+            assert peers.is_stranger(("127.0.0.2", client[1]), server)
+        assert peers.is_stranger(client, server)

@@ -116,7 +116,7 @@ class Guard:
         if not (client and server and is_loopback(client[0])):
             return False
         if not any(client is known for known in self._own_clients):
-            if is_stranger(client[1], server[1]):
+            if is_stranger(client, server):
                 return True
             self._own_clients.append(client)
         return False
