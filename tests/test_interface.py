@@ -176,6 +176,14 @@ def test_a_page_shows_its_reasons_and_its_change_and_a_failure_its_cause(client)
     assert "not found" in client.get(f"/page?url={SKY}lost").text
 
 
+def test_a_download_of_a_search_holds_every_hit(collection, tmp_path):
+    texts = (" ".join(f"w{n}x{k}" for k in range(30)) for n in range(1100))
+    lines = (f'{{"text": "The comet passed. {text}"}}\n' for text in texts)
+    (path := tmp_path / "pages.jsonl").write_text("".join(lines))
+    assert collection.import_(path).kept == 1100
+    assert len(rows_of(visiting(collection).get("/search/download?q=comet"))) == 1100
+
+
 @pytest.mark.parametrize("path", ["/search/download?q=weigh", "/export/download?site=sky.test"])
 def test_downloads_disarm_formulas(client, path):
     assert f"'{FORMULA}" in [row["title"] for row in rows_of(client.get(path))]

@@ -11,7 +11,6 @@ from tamis.ui.api import queries
 from tamis.ui.diffs import ROWS_A_PAGE, diff_rows
 from tamis.ui.jinja import render
 from tamis.ui.parameters import (
-    MOST_ROWS,
     Existing,
     Filtered,
     Groups,
@@ -40,7 +39,7 @@ def search(
         listed = window.onto(collection.pages(**asdict(filters)))
         return render(request, "browse", listed=listed, window=window)
     results = queries.search(collection, filters, window, q)
-    return render(request, "search", results=results, window=window, most=MOST_ROWS)
+    return render(request, "search", results=results, window=window)
 
 
 @router.get("/page")

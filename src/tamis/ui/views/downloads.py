@@ -22,7 +22,7 @@ from tamis.search.command import Hit
 from tamis.store.reader import StoredPage
 from tamis.ui.api import queries
 from tamis.ui.jinja import render
-from tamis.ui.parameters import MOST_ROWS, Chosen, Existing, Filtered, Groups, OfSites, RunNumber
+from tamis.ui.parameters import Chosen, Existing, Filtered, Groups, OfSites, RunNumber
 
 _NOTHING = "Nothing matches, so there is no file to download."
 
@@ -97,7 +97,8 @@ def pending(collection: Existing, table: Tabled) -> Response:
 
 @router.get("/search/download")
 def hits(collection: Existing, filters: Filtered, table: Tabled, q: str = "") -> Response:
-    return table.of("search", collection.results(q, filters, MOST_ROWS, facets=False).hits, Hit)
+    total = max(1, collection.results(q, filters, 1).total)
+    return table.of("search", collection.results(q, filters, total, facets=False).hits, Hit)
 
 
 @router.get("/forms/download")
