@@ -13,10 +13,10 @@ from tamis.errors import TamisError, UsageError
 from tamis.inputs.comparisons import read_weights
 from tamis.inputs.labels import read_labels
 from tamis.inputs.seeds import read_seeds
-from tamis.inputs.tables import read_rows
 from tamis.inputs.topic_files import read_topics
 from tamis.topics.topic import Topic
-from tamis.topics.word_model import download
+
+from web import page
 
 
 def seed_urls(path):
@@ -152,6 +152,7 @@ def test_topics_may_be_toml_from_any_editor(saved, encoding):
         (",Our interests\n,Thème\n,birds\n,stars", [[], []]),
         ("Theme,Search terms\nbirds,nest\nstars,orbit", [["nest"], ["orbit"]]),
         ("Thème;Mots-clés\nbirds;nest, beak\nstars;orbit", [["nest", "beak"], ["orbit"]]),
+        ('topic,keywords\nbirds,"nest\nbeak"\nstars,orbit', [["nest", "beak"], ["orbit"]]),
         ("Our list,\nbirds:,stars:\nnest,orbit\nbeak,", [["nest", "beak"], ["orbit"]]),
         ('topic,keywords\nbirds,"nest, beak"\nstars,orbit', [["nest", "beak"], ["orbit"]]),
     ],
@@ -197,14 +198,81 @@ def test_hyperlinks_are_read_from_other_workbooks_too(name):
     """Under a title, in the second column: two links, a HYPERLINK formula, an address, a link."""
     path = Path(__file__).parent / "fixtures" / name
     urls = [f"https://{site}.test/{'owls?x=1&y=2' * (site == 'b')}" for site in "abcde"]
-    if path.suffix == ".ods":
-        assert seed_urls(path) == list(read_labels(path)) == urls
-        return
-    cells = [row[1] for _, row in read_rows(path, links=True)]
-    assert cells[2:] == [*urls[:2], "Gulls", *urls[3:]]
-    for read in (read_seeds, read_labels, read_topics):
-        with pytest.raises(UsageError, match=r"Gulls.* HYPERLINK formula .* save it as \.xlsx"):
+    assert seed_urls(path) == list(read_labels(path)) == list(read_topics(path)[0].examples) == urls
+
+
+def test_formulas_at_the_top_of_an_xls_file_are_read():
+    """Saved by LibreOffice, on a second sheet: labelled by a text, by a cell, and by nothing."""
+    path = Path(__file__).parent / "fixtures" / "formulas.xls"
+    urls = ["https://a.test/", "https://b.test/%E9%B3%A5", "https://c.test/", "https://d.test/"]
+    assert seed_urls(path) == urls
+    assert len(read_labels(path)) == 4
+
+
+def plain_workbook(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+@pytest.mark.parametrize("read", [read_seeds, read_labels])
+def test_a_formula_that_computes_its_address_is_refused(read, tmp_path):
+    paths = [Path(__file__).parent / "fixtures" / "computed.xls"]
+    for formula in ('=HYPERLINK("https://a.test/"&B1,"Puffins")', '=IF(B1="","",HYPERLINK(C1))'):
+        paths.append(tmp_path / f"{len(paths)}.xlsx")
+        plain_workbook([formula, "birds"], ["https://b.test/", "birds"]).save(paths[-1])
+    for path in paths:
+        with pytest.raises(UsageError, match=r"line 1: .* HYPERLINK formula"):
             read(path)
+
+
+def test_a_formula_that_is_filled_down_past_the_last_row_is_no_seed(tmp_path):
+    rows = (["https://a.test/"], ['=IF(B2="","",HYPERLINK(B2))'])
+    plain_workbook(*rows).save(path := tmp_path / "seeds.xlsx")
+    assert seed_urls(path) == ["https://a.test/"]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "a.test Our home page",
+        "Hilltop: https://a.test/",
+        "(https://a.test/)",
+        "intranet:8080",
+        '"example,org"',
+        ",https://a.test/",
+        "URL\nHilltop",
+    ],
+)
+def test_a_seed_above_the_first_address_is_not_taken_for_a_title(saved, top):
+    with pytest.raises(UsageError, match="put # before the line"):
+        read_seeds(saved(f"{top}\nhttps://b.test/,Owls\nhttps://c.test/,Gulls"))
+
+
+def test_a_second_column_of_addresses_is_read_only_if_there_is_nothing_else(saved):
+    urls = [f"https://{site}.test/" for site in "abcd"]
+    assert seed_urls(saved("{},{}\n{},{}".format(*urls))) == urls
+    table = "url,shop\n{},https://x.test/\n{},\n{},\n,https://y.test/".format(*urls)
+    assert seed_urls(saved(table)) == urls[:3]
+
+
+def test_the_command_line_says_how_it_read_its_files_before_it_crawls(tamis, serve, tmp_path):
+    web, book = serve({"/": page("Puffins", "They nest on cliffs.")}), plain_workbook(["old.test"])
+    book.active.sheet_state = "hidden"
+    for row in (["Our sites"], [web.url]):
+        (book["Sites"] if "Sites" in book else book.create_sheet("Sites")).append(row)
+    book.create_sheet("Notes").append(["Ask Ann"])
+    book.save(tmp_path / "s.xlsx")
+    (tmp_path / "t.csv").write_text("topic,keywords,owner\nbirds,nest,Ann")
+    said = tamis("crawl", "--seeds", "s.xlsx", "--topics", "t.csv", cwd=tmp_path).stderr
+    assert said.splitlines()[:5] == [
+        "Only the sheet 'Sites' of s.xlsx is read.",
+        "Skipped as titles in s.xlsx: Our sites",
+        f"Start addresses in s.xlsx: 1, from {web.url}/",
+        "Columns of t.csv that are not read: owner",
+        "Topics in t.csv: birds (nest)",
+    ]
 
 
 SUBJECTS = [
@@ -252,12 +320,6 @@ def test_untidy_columns_are_not_taken_for_rows(saved, keywords):
 def test_meaning_outweighs_a_first_row_in_capitals(saved):
     found = read_topics(saved("```\nAstronomy,Mars,Venus\ncooking,oven,flour\n```"))
     assert [topic.name for topic in found] == ["Astronomy", "cooking"]
-
-
-def test_with_no_word_model_such_a_table_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(download, "cached_folder", lambda name: None)
-    with pytest.raises(UsageError, match="each row, or in each column"):
-        read_topics(saved("astronomy,cooking,music\nplanet,oven,guitar"))
 
 
 def test_an_example_file_is_found_beside_its_topics_file(saved):

@@ -43,7 +43,7 @@ def crawl(folder: Path, options: CrawlOptions, launcher: Launcher) -> Report:
     if options.seeds:
         seeds += (read := read_seeds(Path(options.seeds)))
         log.info("Start addresses in %s: %s, from %s", options.seeds, f"{len(read):,}", read[0].url)
-    wishes = wishes_of(options)
+    wishes = wishes_of(options, folder)
     engine = options.search_engine and parse_seed(options.search_engine, "--search-engine: ").url
     if not (seeds or wishes.get("topics") or database.exists(folder)):
         raise UsageError("Give an address to start from: tamis crawl URL")

@@ -1,5 +1,7 @@
 """From a crawl's options to the fields of a `Focus`."""
 
+from pathlib import Path
+
 from tamis.errors import UsageError
 from tamis.inputs.topic_files import topics_of
 from tamis.net.urls import ascii_host, normalize
@@ -11,11 +13,11 @@ from tamis.text.patterns import compile_patterns
 _FIELDS = {"lang": "langs", "domain": "domains", "plugin": "used_plugin"}
 
 
-def wishes_of(options: CrawlOptions) -> dict[str, object]:
+def wishes_of(options: CrawlOptions, folder: Path | None = None) -> dict[str, object]:
     """The fields of a `Focus` that the options give, checked."""
     compile_patterns([*options.include, *options.exclude, *options.keep])
     wishes = {
-        "topics": topics_of(options),
+        "topics": topics_of(options, folder),
         "langs": sorted({language_code(code) for tags in options.lang for code in tags.split(",")}),
         "domains": [_domain(name) for names in options.domain for name in names.split(",")],
         **{

@@ -5,31 +5,41 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
 from xml.etree import ElementTree
 
+from tamis.errors import UsageError
+from tamis.inputs.xls_formulas import hyperlink_formulas
+
 MOST_ROWS, MOST_COLUMNS = 100_000, 26
+# Stands in a cell whose formula works its address out.
+COMPUTED = "=HYPERLINK(…)"
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _WRITTEN = re.compile(
-    r"""(?:of:)?=\s*HYPERLINK\(\s*"(https?://[^"]+)".*"""
+    r"""(?:of:)?=\s*HYPERLINK\(\s*"([^"]+)"\s*[,;)].*"""
     r"|(?:(?:[-*•]|\d+[.)]) )?\[[^\]]*\]\((https?://\S+)\)"
     r"""|<a\s[^>]*?href=["'](https?://[^"']+)["'].*""",
     re.IGNORECASE,
 )
+_FORMULA = re.compile(r"(?:of:)?=.*HYPERLINK\(", re.IGNORECASE)
+# Unlike a place in the workbook, a file or a mailbox. A mistyped address counts, to be refused.
+_TO_THE_WEB = re.compile(r"h+t+p+s*\W|www\.|[\w.-]+\.(?:com|org|net)(?:/|$)", re.IGNORECASE)
 
 
 def written_target(text: str) -> str:
     """The address of a link that is written as a formula, as Markdown or as HTML, or the text."""
-    found = _WRITTEN.fullmatch(text)
-    return next(filter(None, found.groups())) if found else text
+    if found := _WRITTEN.fullmatch(text):
+        return next(filter(None, found.groups()))
+    return COMPUTED if _FORMULA.match(text) else text
 
 
-def unread_links(path: Path) -> str:
-    """A sentence to follow an error about a cell that is no address."""
-    said = " A HYPERLINK formula cannot be read from an .xls file: save it as .xlsx."
-    return said * (path.suffix.lower() == ".xls")
+def refuse_computed(text: str, where: str) -> None:
+    if text == COMPUTED:
+        raise UsageError(
+            f"{where}: Tamis cannot work out the address of a HYPERLINK formula."
+            " Put the address itself in the cell."
+        )
 
 
 def workbook_targets(data: bytes, sheet: str) -> dict[tuple[int, int], str]:
@@ -42,7 +52,7 @@ def workbook_targets(data: bytes, sheet: str) -> dict[tuple[int, int], str]:
     return {
         (line, column): target
         for line, column, target in links
-        if target.lower().startswith(("http://", "https://"))
+        if target == COMPUTED or _TO_THE_WEB.match(target)
     }
 
 
@@ -57,8 +67,8 @@ def _in_xlsx(book: zipfile.ZipFile, sheet: str) -> Iterator[tuple[int, int, str]
     # One formatted cell in a far corner would have every cell up to it made.
     rows = cells.iter_rows(1, min(cells.max_row, MOST_ROWS), 1, min(cells.max_column, MOST_COLUMNS))
     for cell in (cell for row in rows for cell in row):
-        link = cell.hyperlink
-        yield cell.row, cell.column - 1, (link and link.target) or written_target(str(cell.value))
+        link, formula = cell.hyperlink, str(cell.value) * (cell.data_type == "f")
+        yield cell.row, cell.column - 1, (link and link.target) or written_target(formula)
 
 
 def _in_xls(data: bytes, sheet: str) -> Iterator[tuple[int, int, str]]:
@@ -67,8 +77,11 @@ def _in_xls(data: bytes, sheet: str) -> Iterator[tuple[int, int, str]]:
     try:
         book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), on_demand=True)
         links = book.sheet_by_name(sheet).hyperlink_list
+        formulas = list(hyperlink_formulas(data, sheet))
     except Exception as error:  # It meets a damaged file with an error of any kind.
         raise ValueError(f"its hyperlinks are damaged ({error})") from error
+    for row, column, address in formulas:
+        yield row + 1, column, COMPUTED if address is None else address
     for link in links:
         for row in range(link.frowx, link.lrowx + 1) if link.type == "url" else ():
             yield row + 1, link.fcolx, link.url_or_path

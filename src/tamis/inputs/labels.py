@@ -9,16 +9,15 @@ import orjson
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
-from tamis.inputs.hyperlinks import unread_links
-from tamis.inputs.topic_tables import TOPIC_HEADINGS
+from tamis.inputs.hyperlinks import COMPUTED, refuse_computed
+from tamis.inputs.seeds import URL_HEADINGS
+from tamis.inputs.topic_tables.reader import TOPIC_HEADINGS
 from tamis.topics.topic import tidy
 
 NO_TOPIC = ("", "none", "-")
 
 _COLUMNS = {
-    "url": tables.headings(
-        "url,urls,address,link,page,page url,path,file,file name,website,adresse,lien,enlace,الرابط"
-    ),
+    "url": URL_HEADINGS | tables.headings("page,path,file,file name"),
     "topic": TOPIC_HEADINGS - {"name"} | tables.headings("class,true topic,true label"),
 }
 _LOOKS_LIKE_A_PAGE = re.compile(r"[/\\]|\w\.\w")
@@ -81,20 +80,17 @@ def _from_table(path: Path) -> Iterator[Entry]:
             raise UsageError(f"{path} has one column. It needs two: an address, then a topic.")
         columns, rows = {"url": 0, "topic": 1}, _below_titles(rows, path)
     for line, row in rows:
+        refuse_computed(page := tables.cell(row, columns["url"]), f"{path}, line {line}")
         if len(row) == 1 and not _LOOKS_LIKE_A_PAGE.search(row[0]):
             raise UsageError(f"{path}, line {line}: {row[0][:40]!r} is not an address and a topic.")
-        page = tables.cell(row, columns["url"])
-        if page and (cause := unread_links(path)) and not _LOOKS_LIKE_A_PAGE.search(page):
-            raise UsageError(f"{path}, line {line}: {page[:40]!r} is not an address.{cause}")
         yield line, page, tables.cell(row, columns["topic"])
 
 
 def _below_titles(rows: list[tables.Row], path: Path) -> list[tables.Row]:
     """Rows above the first address are titles, or a header in words that are not known here."""
     for place, (_, row) in enumerate(rows):
-        if _LOOKS_LIKE_A_PAGE.search(row[0]):
+        if row[0] == COMPUTED or _LOOKS_LIKE_A_PAGE.search(row[0]):
             return rows[place:]
     if rows:
-        cure = unread_links(path) or " Add the header url,topic."
-        raise UsageError(f"{path} has no addresses in its first column.{cure}")
+        raise UsageError(f"{path} has no addresses in its first column. Add the header url,topic.")
     return rows

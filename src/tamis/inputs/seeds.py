@@ -1,16 +1,20 @@
 """Start addresses, as people type and list them."""
 
+import logging
 import re
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from tamis.errors import UsageError
-from tamis.inputs.hyperlinks import unread_links
-from tamis.inputs.tables import cell, read_rows
+from tamis.inputs.hyperlinks import COMPUTED, refuse_computed
+from tamis.inputs.tables import Row, cell, heading, headings, read_rows
 from tamis.net.routes import with_parameter
 from tamis.net.urls import LONGEST_URL, normalize
 
+URL_HEADINGS = headings("url,urls,address,link,page url,website,adresse,lien,enlace,الرابط")
+
+_SURE_VOTE = 3
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(?:/|$))", re.IGNORECASE)
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)]) ")
 _LOOKS_LIKE_ONE = re.compile(
@@ -18,6 +22,12 @@ _LOOKS_LIKE_ONE = re.compile(
     r"(?::\d+)?(?:[/?].*)?)[>'\"]?"
 )
 _MISTYPED = re.compile(r"h+t+p+s*\W*[:;/]|w{2,}[.,]|[^\s:]*://|\S+\.[^\W\d]{2,}[/:]", re.IGNORECASE)
+# A host's name or number anywhere in a cell, or one whose dot has become a comma.
+_MENTIONED = re.compile(
+    r"://|www\.|\w\.[a-z]{2,}\b|\w,(?:com|org|net)\b|\d(?:\.\d+){3}|^\S*[a-z\]]:\d{2,5}(?:/|$)"
+)
+
+log = logging.getLogger("tamis")
 
 
 class Seed(NamedTuple):
@@ -41,35 +51,88 @@ def parse_seed(text: str, where: str = "") -> Seed:
     return Seed(url, guessed)
 
 
+class SeedsFile(NamedTuple):
+    """`titles` are the rows above the first address, which were skipped."""
+
+    seeds: list[Seed]
+    titles: list[str]
+
+
 def read_seeds(path: Path) -> list[Seed]:
-    """The column with the most addresses. Rows above its first address are titles and headers."""
+    seeds, titles = seeds_file(path)
+    if titles:
+        log.info("Skipped as titles in %s: %s", path, "; ".join(t[:60] for t in titles[:5]))
+    return seeds
+
+
+def seeds_file(path: Path) -> SeedsFile:
+    """The column with the most addresses, or every cell if there is nothing but addresses."""
     rows = read_rows(path, may_be_list=True, links=True)
-    if len(rows) == 1:  # One row of addresses is a list, not a table.
-        rows = [(line, [text]) for line, row in rows for text in row if _is_meant(text)]
+    if len(rows) == 1 or all("://" in text for _, row in rows for text in row if text):
+        rows = [(line, [text]) for line, row in rows for text in row if _may_be_meant(text)]
+    if not (votes := _votes(rows)):
+        raise UsageError(f"{path} holds no web address.")
+    column = votes.most_common(1)[0][0]
+    start = next(n for n, (_, row) in enumerate(rows) if _is_meant(cell(row, column)))
+    headers = [n for n in range(start) if heading(cell(rows[n][1], column)) in URL_HEADINGS]
+    if headers:
+        start = headers[0] + 1
+    else:
+        start = next((n for n in range(start) if _is_no_title(rows[n][1], column)), start)
+    above, seeds = [row for _, row in rows[:start]], []
+    for line, row in rows[start:]:
+        if not cell(row, column):
+            _refuse_astray(row, votes, f"{path}, line {line}")
+        elif row not in above:
+            seeds += _seeds_in(row[column], f"{path}, line {line}")
+    titles = above[:-1] if headers else above
+    return SeedsFile(seeds, [", ".join(filter(None, row)) for row in titles])
+
+
+def _votes(rows: list[Row]) -> Counter[int]:
     votes: Counter[int] = Counter()
     for _, row in rows[:1000]:
         for column, text in enumerate(row):
-            votes[column] += _is_meant(text) * (3 if "://" in text else 2)
-    if not votes.total():
-        raise UsageError(f"{path} holds no web address.{unread_links(path)}")
-    column = votes.most_common(1)[0][0]
-    seeds: list[Seed] = []
-    for line, row in rows:
-        text, where = cell(row, column), f"{path}, line {line}: "
-        if found := _addresses(text):
-            if len(found) < len(_words(text)):
-                raise UsageError(
-                    f"{where}{text[:80]!r} holds a space. Write it as %20, or put # before a note."
-                )
-            seeds += [parse_seed(address, where) for address in found]
-        elif _is_meant(text) or (text and seeds and row != rows[0][1]):
-            raise UsageError(f"{where}{text[:80]!r} is not a web address.{unread_links(path)}")
-    return seeds
+            votes[column] += _is_meant(text) * (
+                _SURE_VOTE if "://" in text else 1 + (text != COMPUTED)
+            )
+    return +votes
+
+
+def _is_no_title(row: list[str], column: int) -> bool:
+    return _may_be_meant(cell(row, column)) or any(map(_is_meant, row))
+
+
+def _seeds_in(text: str, where: str) -> list[Seed]:
+    refuse_computed(text, where)
+    if found := _addresses(text):
+        if len(found) < len(_words(text)):
+            raise UsageError(
+                f"{where}: {text[:80]!r} holds a space. Write it as %20, or put # before a note."
+            )
+        return [parse_seed(address, f"{where}: ") for address in found]
+    raise UsageError(
+        f"{where}: {text[:80]!r} is not a web address. Mend it, or put # before the line."
+    )
+
+
+def _refuse_astray(row: list[str], votes: Counter[int], where: str) -> None:
+    """An address in a column that has no other has slipped there."""
+    for column, text in enumerate(row):
+        if _addresses(text) and ("/" in text or "www." in text) and votes[column] <= _SURE_VOTE:
+            raise UsageError(
+                f"{where}: {text[:80]!r} is not in the column of the other addresses."
+                " Move it there, or put # before the line."
+            )
+
+
+def _may_be_meant(text: str) -> bool:
+    return _is_meant(text) or bool(_MENTIONED.search(text))
 
 
 def _is_meant(text: str) -> bool:
     """Whether a cell is an address, even a mistyped one, which must not pass as a title."""
-    return bool(_addresses(text) or _MISTYPED.match(_BULLET.sub("", text)))
+    return bool(text == COMPUTED or _addresses(text) or _MISTYPED.match(_BULLET.sub("", text)))
 
 
 def _words(text: str) -> list[str]:

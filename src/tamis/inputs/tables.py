@@ -4,31 +4,19 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
-import zlib
 from pathlib import Path
 
 from tamis.errors import UsageError
-from tamis.inputs.hyperlinks import workbook_targets, written_target
+from tamis.inputs.hyperlinks import written_target
+from tamis.inputs.workbooks import WORKBOOKS, sheet_rows
 
 LARGEST_FILE = 200 * 2**20
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 Row = tuple[int, list[str]]
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\x1a"))
 _ONE_ADDRESS = re.compile(
     r"(?!.*(?:/[,;|]|[,;|](?:https?://|www\.|$)))(?:\w++://)?+[^\s/,;|]++/\S+"
-)
-# What zipfile and the readers of XML raise. RuntimeError is for a password or an unknown method.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    LookupError,
-    ValueError,
-    SyntaxError,
 )
 _DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?", re.IGNORECASE)
 
@@ -42,18 +30,30 @@ def read_text(path: Path) -> str:
     return text.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_rows(path: Path, may_be_list: bool = False, links: bool = False) -> list[Row]:
+def read_rows(
+    path: Path, may_be_list: bool = False, links: bool = False, breaks: bool = False
+) -> list[Row]:
     """The rows that hold something, with their line numbers. Lines that start with # are notes.
 
     A file that `may_be_list` is not split at the commas inside its addresses, unless it is a .csv.
-    With `links`, a cell that is a hyperlink gives its address, unless it shows one.
+    With `links`, a cell that is a hyperlink gives its address, unless it shows one. With `breaks`,
+    a cell keeps its line breaks.
     """
     suffix = path.suffix.lower()
     is_list = may_be_list and suffix != ".csv"
-    cells = _workbook(path, links) if suffix in WORKBOOKS else _delimited(path, is_list)
+    if suffix in WORKBOOKS:
+        cells = sheet_rows(path, _read_bytes(path), links)
+    else:
+        cells = _delimited(path, is_list)
     read = written_target if links else str
-    rows = ((line, [read(" ".join(cell.split())) for cell in row]) for line, row in cells)
+    rows = ((line, [read(_trimmed(cell, breaks)) for cell in row]) for line, row in cells)
     return [(line, row) for line, row in rows if any(row) and not _is_note(row)]
+
+
+def _trimmed(text: str, breaks: bool) -> str:
+    if not breaks:
+        return " ".join(text.split())
+    return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
 def _is_note(row: list[str]) -> bool:
@@ -119,28 +119,6 @@ def _read_bytes(path: Path) -> bytes:
             return data
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def _workbook(path: Path, links: bool) -> list[Row]:
-    from python_calamine import CalamineError, load_workbook
-
-    data = _read_bytes(path)
-    try:
-        book = load_workbook(io.BytesIO(data))
-        sheets = (
-            (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(False))
-            for name in book.sheet_names
-        )
-        name, values = next((sheet for sheet in sheets if sheet[1]), ("", []))
-        targets = workbook_targets(data, name) if links and name else {}
-    except (CalamineError, *_DAMAGE) as error:
-        raise UsageError(f"{path} is not a workbook that can be read: {error}") from error
-    rows = {n: [str(value).removesuffix(".0") for value in row] for n, row in enumerate(values, 1)}
-    for (line, column), target in sorted(targets.items()):
-        row = rows.setdefault(line, [])  # A formula that was never computed has no value.
-        row += [""] * (column + 1 - len(row))
-        row[column] = row[column] if "://" in row[column] else target
-    return sorted(rows.items())
 
 
 def _delimited(path: Path, is_list: bool) -> list[Row]:

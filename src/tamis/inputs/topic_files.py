@@ -9,8 +9,9 @@ from typing import Any
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
-from tamis.inputs.hyperlinks import unread_links
-from tamis.inputs.topic_tables import spelled, topics_in_table
+from tamis.inputs.hyperlinks import refuse_computed
+from tamis.inputs.topic_tables.meanings import Meanings
+from tamis.inputs.topic_tables.reader import spelled, topics_in_table
 from tamis.net.urls import normalize
 from tamis.options import TopicOptions, listed
 from tamis.topics.ready_made import SETS, ready_made
@@ -19,7 +20,9 @@ from tamis.topics.topic import Topic, checked, split_keywords
 log = logging.getLogger("tamis")
 
 
-def read_topics(source: str | Path, files: bool = True) -> list[Topic]:
+def read_topics(
+    source: str | Path, files: bool = True, meanings: Meanings | None = None
+) -> list[Topic]:
     """Without `files`, an example must be an address: an upload must not name a server's files."""
     path = Path(source)
     if str(source) in SETS and not path.is_file():
@@ -28,7 +31,8 @@ def read_topics(source: str | Path, files: bool = True) -> list[Topic]:
         raise UsageError(
             f"There is no file {path}. The ready-made topics are {' and '.join(SETS)}."
         )
-    topics = _from_toml(path) if path.suffix.lower() == ".toml" else topics_in_table(path)
+    is_toml = path.suffix.lower() == ".toml"
+    topics = _from_toml(path) if is_toml else topics_in_table(path, meanings or Meanings())
     if not topics:
         raise UsageError(f"{path} names no topic.")
     return [replace(t, examples=dict(_example(e, path, files) for e in t.examples)) for t in topics]
@@ -70,13 +74,12 @@ def _example(name: str, source: Path, files: bool) -> tuple[str, str]:
     """An example's address, or its file's full path and what stands for its text."""
     if url := normalize(name):
         return url, ""
+    refuse_computed(name, str(source))
     if not files:
         raise UsageError(
             f"{source}: an uploaded topic's examples must be http or https addresses,"
             f" not {name[:80]!r}."
         )
-    if (cause := unread_links(source)) and not os.path.exists(source.parent / name):  # noqa: PTH110
-        raise UsageError(f"{source}: {name[:80]!r} is neither an address nor a file.{cause}")
     from tamis.inputs.documents import read_file
     from tamis.text.terms import sample
 
@@ -84,13 +87,15 @@ def _example(name: str, source: Path, files: bool) -> tuple[str, str]:
     return str(path.resolve()), sample(document.title, document.text)
 
 
-def topics_of(options: TopicOptions) -> tuple[Topic, ...]:
+def topics_of(options: TopicOptions, folder: Path | None = None) -> tuple[Topic, ...]:
+    """With the collection's `folder`, the word model may be downloaded to read a table."""
     named = [
         each if isinstance(each, Topic) else Topic.parse(each) for each in listed(options.topic)
     ]
     if not options.topics:
         return checked(named)
-    read = read_topics(options.topics)
+    meanings = Meanings.for_run(options, folder) if folder else None
+    read = read_topics(options.topics, meanings=meanings)
     if str(options.topics) not in SETS:
         log.info("Topics in %s: %s", options.topics, in_brief(read))
     return checked([*named, *read])

@@ -47,7 +47,7 @@ def categorize(folder: Path, options: CategorizeOptions) -> Iterator[Categorized
     """Files are read as their results are asked for. The collection is relabelled at once."""
     paths = [Path(path).expanduser() for path in listed(options.paths)]
     require(paths)
-    focus = Focus(topics_of(options))
+    focus = Focus(topics_of(options, folder))
     if not (paths or database.exists(folder)):
         raise UsageError(f"There is no collection in {folder}. Name the files to categorize.")
     if not focus.topics and database.exists(folder):

@@ -1,6 +1,7 @@
 """Checking a run's options before it starts, one at a time, so that each failure has its field."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from tamis.errors import TamisError, UsageError
 from tamis.inputs.comparisons import read_weights
 from tamis.inputs.seeds import parse_seed, read_seeds
 from tamis.inputs.topic_files import read_topics, topics_of
+from tamis.inputs.topic_tables.meanings import NoModelError
 from tamis.options import CrawlOptions, TopicOptions, flag, listed
 from tamis.topics.ready_made import SETS, ready_made
 from tamis.ui.run_form import OPTIONS, Command, fields_of
@@ -79,7 +81,9 @@ def _check(command: Command, name: str, value: Any) -> None:
         case "placement":
             read_weights(value)
         case "topics":
-            read_topics(value, files=False)  # An example file would be the server's.
+            # The run will download the model. A table that needs it has no examples.
+            with suppress(NoModelError):
+                read_topics(value, files=False)  # An example file would be the server's.
         case _:
             alone = OPTIONS[command](**{name: value})
             if isinstance(alone, CrawlOptions):

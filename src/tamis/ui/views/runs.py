@@ -8,8 +8,9 @@ from starlette.responses import RedirectResponse
 
 from tamis.engine.manners import manners_in
 from tamis.errors import TamisError
-from tamis.inputs.seeds import read_seeds
+from tamis.inputs.seeds import seeds_file
 from tamis.inputs.topic_files import read_topics
+from tamis.inputs.topic_tables.meanings import NoModelError
 from tamis.outcomes import Outcome
 from tamis.store import database
 from tamis.store.focus import Focus
@@ -65,13 +66,15 @@ for _command in run_form.OPTIONS:
 @router.post("/reading")
 def reading(request: Request, form: Sent) -> Response:
     """How a file of seeds or of topics is read, for the form to show as soon as it is chosen."""
-    found: dict[str, Any] = {"seeds": [], "topics": [], "problem": ""}
+    found: dict[str, Any] = {"seeds": [], "titles": [], "topics": [], "problem": ""}
     try:
         with closing(Uploads()) as uploads, uploads.closed_on_failure():
             if path := uploads.save(form.get("seeds")):
-                found["seeds"] = read_seeds(path)
+                found["seeds"], found["titles"] = seeds_file(path)
             if path := uploads.save(form.get("topics")):
                 found["topics"] = read_topics(path, files=False)
+    except NoModelError:
+        pass  # The run downloads the model, by its own proxy, and then says how it read the file.
     except TamisError as error:
         found["problem"] = str(error)
     return render(request, "reading", 400 if found["problem"] else 200, **found)

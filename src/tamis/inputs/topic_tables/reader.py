@@ -1,12 +1,15 @@
 """Topics from a table, in whichever way it is laid out."""
 
+import logging
 import unicodedata
 from pathlib import Path
 
 from tamis.errors import UsageError
 from tamis.inputs import tables
-from tamis.inputs.topic_layout import a_topic_to_a_row
-from tamis.topics.topic import Topic, split_keywords, tidy
+from tamis.inputs.topic_tables.layout import a_topic_to_a_row
+from tamis.inputs.topic_tables.meanings import Meanings
+from tamis.inputs.topic_tables.strays import refuse_header, refuse_notes
+from tamis.topics.topic import SEPARATORS, Topic, split_keywords, tidy
 
 TOPIC_HEADINGS = tables.headings(
     "topic,topics,category,categories,name,topic name,label,subject,subjects,theme,themes,sujet,"
@@ -26,22 +29,24 @@ _COLUMNS = {
     ),
 }
 
+log = logging.getLogger("tamis")
+
 
 def spelled(text: str) -> str:
     return tables.composed(tidy(text))
 
 
-def topics_in_table(path: Path) -> list[Topic]:
-    columns, rows = tables.find_header(whole := tables.read_rows(path), _COLUMNS)
+def topics_in_table(path: Path, meanings: Meanings) -> list[Topic]:
+    columns, rows = tables.find_header(whole := tables.read_rows(path, breaks=True), _COLUMNS)
     has_header = bool(columns)
     if "example" in columns:
         rows = _with_links(rows, columns["example"], path)
     if has_header and "topic" not in columns:
         raise UsageError(f"{path} has no column named topic.")
     if has_header:
-        rows = _without_other_columns(whole, rows, columns)
+        rows = _without_other_columns(whole, rows, columns, path)
     else:
-        columns, rows = _guessed_columns(rows, path)
+        columns, rows = _guessed_columns(rows, path, meanings)
     topics: dict[str, tuple[str, dict[str, float], dict[str, str]]] = {}
     name = ""
     for line, row in rows:
@@ -53,7 +58,7 @@ def topics_in_table(path: Path) -> list[Topic]:
         key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
         _, keywords, examples = topics.setdefault(key, (name, {}, {}))
         keywords |= dict.fromkeys(
-            split_keywords(spelled(words)), tables.number(weight or "1", where)
+            map(spelled, split_keywords(words)), tables.number(weight or "1", where)
         )
         examples |= {example: ""} if example else {}
     described = [Topic(*parts) for parts in topics.values()]
@@ -66,18 +71,25 @@ def topics_in_table(path: Path) -> list[Topic]:
     return described
 
 
-def _guessed_columns(rows: list[tables.Row], path: Path) -> tuple[dict[str, int], list[tables.Row]]:
+def _guessed_columns(
+    rows: list[tables.Row], path: Path, meanings: Meanings
+) -> tuple[dict[str, int], list[tables.Row]]:
     """With no header the columns are topic, keyword and weight, or a topic and then keywords."""
     margin = min((next(n for n, cell in enumerate(row) if cell) for _, row in rows), default=0)
-    rows = _below_header([(line, row[margin:]) for line, row in rows], path)
+    rows = [(line, row[margin:]) for line, row in rows]
+    if (below := _below_header(rows, path)) is not None:
+        if not any(any(row[1:]) for _, row in below):
+            return {}, below
+        rows = below
     weighted = sum(tables.is_number(tables.cell(row, 2)) for _, row in rows)
     if 2 * weighted > len(rows) and not any(any(row[3:]) for _, row in rows):
+        refuse_header(rows, path, meanings)
         return {"topic": 0, "keyword": 1, "weight": 2}, rows
-    return {}, a_topic_to_a_row(rows, path)
+    return {}, a_topic_to_a_row(rows, path, meanings)
 
 
 def _without_other_columns(
-    whole: list[tables.Row], rows: list[tables.Row], columns: dict[str, int]
+    whole: list[tables.Row], rows: list[tables.Row], columns: dict[str, int], path: Path
 ) -> list[tables.Row]:
     """Keywords may run on under no heading, or one like "keyword 2", but not into notes."""
     headings = (list(map(tables.heading, row)) for _, row in whole)
@@ -91,7 +103,24 @@ def _without_other_columns(
         for column, heading in enumerate(header)
         if heading and heading.rstrip("0123456789 ") not in _COLUMNS["keyword"]
     }.difference(columns.values())
-    return [(line, [cell * (n not in others) for n, cell in enumerate(row)]) for line, row in rows]
+    for column in sorted(others):
+        has_lists = any(SEPARATORS.search(tables.cell(row, column)) for _, row in rows)
+        is_like_keywords = has_lists or _COLUMNS["keyword"] & set(header[column].split())
+        if is_like_keywords and "keyword" not in columns:
+            raise UsageError(
+                f"{path}: does the column {header[column]!r} hold keywords?"
+                " If so, name it keywords. If not, add an empty column of that name."
+            )
+    if others:
+        log.info(
+            "Columns of %s that are not read: %s",
+            path,
+            ", ".join(header[n] for n in sorted(others)),
+        )
+    rows = [(line, [cell * (n not in others) for n, cell in enumerate(row)]) for line, row in rows]
+    if columns.get("keyword") == max(columns.values()) and "weight" not in columns:
+        refuse_notes(rows, path, unnamed=max(n for n, text in enumerate(header) if text) + 1)
+    return rows
 
 
 def _with_links(rows: list[tables.Row], column: int, path: Path) -> list[tables.Row]:
@@ -102,7 +131,7 @@ def _with_links(rows: list[tables.Row], column: int, path: Path) -> list[tables.
     ]
 
 
-def _below_header(rows: list[tables.Row], path: Path) -> list[tables.Row]:
+def _below_header(rows: list[tables.Row], path: Path) -> list[tables.Row] | None:
     """A header that names only the topics' column may have titles above it, each one cell."""
     for place, (line, row) in enumerate(rows[:20]):
         first, *others = map(tables.heading, row)
@@ -121,7 +150,7 @@ def _below_header(rows: list[tables.Row], path: Path) -> list[tables.Row]:
             )
         if any(others):
             break
-    return rows
+    return None
 
 
 def _named(row: list[str], columns: dict[str, int], where: str) -> list[str]:
