@@ -41,7 +41,7 @@ class Links:
 
     def __init__(self, blob: bytes) -> None:
         self.blob = blob
-        records = np.frombuffer(blob, _RECORD, int.from_bytes(blob[:4], "little"), 4)
+        records = np.frombuffer(blob, _RECORD, count_of(blob), 4)
         self.keys, self.sites, self.roles = records["key"], records["site"], records["role"]
 
     def __len__(self) -> int:
@@ -75,6 +75,10 @@ class Links:
         distinct = list(dict.fromkeys(urls))
         records = [_record(url) + bytes([role]) for url in distinct]
         return cls(_pack(records, distinct, [""] * len(distinct)))
+
+
+def count_of(blob: bytes) -> int:
+    return int.from_bytes(blob[:4], "little")
 
 
 def _record(url: str) -> bytes:

@@ -1,11 +1,15 @@
 """A worker's work on a response: from its bytes to a page or a listing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
 from tamis.compression import compress
-from tamis.content.document import Document
+from tamis.content.document import Anchors, Document
 from tamis.content.formats import read
-from tamis.content.links import LinkCollector, Links, Role
-from tamis.content.page import Page, add_terms, digest
-from tamis.content.placeholders import barrier_of
+from tamis.content.links import LinkCollector, Role, count_of
+from tamis.content.page import add_terms, digest
+from tamis.content.placeholders import Barrier, barrier_of
 from tamis.net import sitemaps
 from tamis.net.content_encoding import (
     GZIP_MAGIC,
@@ -20,21 +24,33 @@ from tamis.text.terms import Bag
 from tamis.workers.messages import Listing, Result, Setup
 
 
+class _Reading(NamedTuple):
+    """All that needs a page's body, which is then let go."""
+
+    result: Result
+    url: str
+    document: Document
+    barrier: Barrier | None
+    forms: list[dict[str, Any]] | None
+
+
 class Analysis:
-    """Reads responses one by one, and then does their arithmetic together, which is far cheaper."""
+    """Reads responses one by one, and then takes them through each later step together.
+
+    That is far cheaper: arrays serve many pages at once, and each step's code stays in the cache.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self.limit = LARGEST_SITEMAP  # Of a decoded body. A seed may be a sitemap too.
-        self._pages: list[Page] = []
-        self._documents: list[Document] = []
+        self._readings: list[_Reading] = []
 
     def add(
         self, result: Result, url: str, is_listing: bool = False, with_contexts: bool = False
     ) -> None:
-        """Fill in the result of a request that succeeded. No page can make this raise."""
+        """Read the response to a request that succeeded. A page is there only after `finish`."""
         response = result.response
-        try:
+        with _failing_alone(result):
             coding = response.headers.get("content-encoding", "")
             body = decode(response.body, coding, self.limit)
             is_packed = len(body) > len(response.body)
@@ -42,23 +58,26 @@ class Analysis:
                 body, is_listing = decode(body, "gzip", self.limit), True
             if is_listing or sitemaps.is_listing(body):
                 result.outcome, result.listing = Outcome.LISTING, _listing(body, url)
+                response.body = b""
             elif len(body) > LARGEST_DOCUMENT:
                 raise UnreadableError(Outcome.TOO_LARGE, f"over {LARGEST_DOCUMENT >> 20} MB")
             else:
-                result.page = self._page(body, url, response.headers, with_contexts)
+                reading = self._read(result, body, url, with_contexts)
                 result.outcome, result.size = Outcome.STORED, len(body)
                 if not is_packed:
                     response.body, result.compressed = compress(response.body), True
-        except UnreadableError as error:
-            result.outcome, result.detail = error.outcome, str(error)
-        except Exception as error:  # A parser's bug costs one page, not the crawl.
-            result.outcome, result.detail = Outcome.UNREADABLE, ascii(error)[:200]
-        if not result.page:
-            response.body = b""
+                self._readings.append(reading)
 
     def finish(self) -> None:
-        """Give the pages their terms, and what the topics make of them."""
-        pages, documents, prior = self._pages, self._documents, self._setup.prior
+        """Make the pages, with their terms and what the topics make of them."""
+        pages, documents, prior = [], [], self._setup.prior
+        for result, url, document, barrier, forms in self._readings:
+            with _failing_alone(result):
+                result.page = page = digest(document, url, self._setup.thorough_language)
+                page.barrier, page.forms = barrier, forms
+                page.flaw = Flaw.BARRIER if barrier else page.flaw
+                pages.append(page)
+                documents.append(document)
         if not pages:
             return
         add_terms(pages, documents)
@@ -76,23 +95,26 @@ class Analysis:
             start, end = end, end + len(document.contexts)
             page.evidence, page.link_contexts = packed, closeness[start:end].tobytes()
 
-    def _page(self, body: bytes, url: str, headers: dict[str, str], with_contexts: bool) -> Page:
-        document = read(
-            body,
-            url,
-            headers,
-            "contexts" if with_contexts and self._setup.prior else "links",
-            selectors=self._setup.selectors,
-        )
-        page = digest(document, url, self._setup.thorough_language)
-        page.barrier = barrier_of(document, len(Links(page.links)), body, headers)
-        if page.barrier:
-            page.flaw = Flaw.BARRIER
-        if self._setup.form_reader and page.form_count:
-            page.forms = self._setup.form_reader(body, url, headers)
-        self._pages.append(page)
-        self._documents.append(document)
-        return page
+    def _read(self, result: Result, body: bytes, url: str, with_contexts: bool) -> _Reading:
+        setup, headers = self._setup, result.response.headers
+        anchors: Anchors = "contexts" if with_contexts and setup.prior else "links"
+        document = read(body, url, headers, anchors, selectors=setup.selectors)
+        barrier = barrier_of(document, count_of(document.links), body, headers)
+        read_forms = setup.form_reader if document.form_count else None
+        forms = read_forms(body, url, headers) if read_forms else None
+        return _Reading(result, url, document, barrier, forms)
+
+
+@contextmanager
+def _failing_alone(result: Result) -> Iterator[None]:
+    """A parser's bug costs one page, not the crawl."""
+    try:
+        yield
+    except UnreadableError as error:
+        result.outcome, result.detail, result.response.body = error.outcome, str(error), b""
+    except Exception as error:
+        result.outcome, result.detail = Outcome.UNREADABLE, ascii(error)[:200]
+        result.response.body = b""
 
 
 def _listing(body: bytes, url: str) -> Listing:

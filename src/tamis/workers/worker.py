@@ -148,7 +148,7 @@ class Worker:
         else:
             _unpack(task.kind, result)
             if task.kind is Kind.ROBOTS and _MARKUP.match(result.payload or ""):
-                _read_as_page(analysis, task, result)
+                _read_as_page(Analysis(self._setup), task, result)
         return result
 
     def _render(self, analysis: Analysis, task: Task, result: Result) -> None:
@@ -183,6 +183,7 @@ def _read_as_page(analysis: Analysis, task: Task, result: Result) -> None:
     headers = {"content-type": "text/html; charset=utf-8"}
     read = Result(0, result.outcome, Response(200, headers, result.payload.encode()))
     analysis.add(read, task.payload)
+    analysis.finish()
     result.page = read.page
 
 
