@@ -1,8 +1,10 @@
 """Sentence encoders in NumPy, so that reading a hub model needs no deep-learning stack."""
 
+import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from tamis.topics.word_model.layout import Layout, in_folder, layout_of
 from tamis.topics.word_model.vocabulary import vocabulary_in
 
 TOKENS_A_BATCH = 512
+LEAST_SHARED = 128  # With fewer tokens, a core would spend its time on reading the weights.
 LONGEST_TEXT = 64
 
 _TABLE = "embeddings.word_embeddings.weight"
@@ -95,11 +98,17 @@ class Bert(Encoder):
         return self._pooled([np.concatenate([frame[:1], [each], frame[1:]]) for each in ids])
 
     def _pooled(self, ids: list[Ints]) -> Floats:
-        """Texts go through together in order of length, and nothing is padded."""
+        """Texts go through together in order of length, unpadded, and on every core."""
         vectors = np.zeros((len(ids), self._config["hidden_size"]), np.float32)
         order = sorted((n for n in range(len(ids)) if len(ids[n])), key=lambda n: len(ids[n]))
-        for batch in batches(order, lambda n: len(ids[n]), len(ids), TOKENS_A_BATCH):
+        cores = os.cpu_count() or 1
+        size = min(max(sum(map(len, ids)) // cores + LONGEST_TEXT, LEAST_SHARED), TOKENS_A_BATCH)
+
+        def fill(batch: list[int]) -> None:
             vectors[batch] = self._forward([ids[number] for number in batch])
+
+        with ThreadPoolExecutor(cores) as threads:
+            list(threads.map(fill, batches(order, lambda n: len(ids[n]), len(ids), size)))
         return unit(vectors)
 
     def _forward(self, texts: list[Ints]) -> Floats:

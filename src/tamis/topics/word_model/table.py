@@ -1,7 +1,5 @@
 """Distilling a sentence model into a table with a vector for each term."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 DIMENSIONS = 128
 # A larger vocabulary gets no table, and its commonest words alone set the axes of its space.
 LARGEST_VOCABULARY, SAMPLED_WORDS = 60_000, 3000
-WORDS_A_STEP = 1000
+WORDS_A_STEP = 2000
 
 
 def distil(encoder: "Encoder") -> tuple[Terms, Floats, Floats, Floats]:
@@ -52,8 +50,7 @@ def distil(encoder: "Encoder") -> tuple[Terms, Floats, Floats, Floats]:
 def _encoded(encoder: "Encoder", words: list[str]) -> Floats:
     parts = [words[start : start + WORDS_A_STEP] for start in range(0, len(words), WORDS_A_STEP)]
     done = []
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        for vectors in threads.map(encoder.encode, parts):
-            done.append(vectors)
-            watcher()("preparing the word model", len(done), len(parts))
+    for part in parts:
+        done.append(encoder.encode(part))
+        watcher()("preparing the word model", len(done), len(parts))
     return np.vstack(done)

@@ -19,7 +19,7 @@ from tamis.topics.word_model.progress import watcher
 COMMON_TOKENS = 600
 CENTRE_WEIGHT = 5
 WEIGHTLESS_TOKENS, HEAVIEST = 60, 7
-TOKENS_A_STEP = 256
+TOKENS_A_STEP = 1024
 SAMPLED_TOKENS = 1200
 TYPICAL_LENGTH = 0.5
 
@@ -106,7 +106,7 @@ class Tokens:
     def _learn(self, wanted: Ints) -> None:
         new = np.unique(wanted[~self._is_known[wanted]])
         for start in range(0, len(new), TOKENS_A_STEP):
-            if len(new) > 2 * TOKENS_A_STEP:
+            if len(new) > TOKENS_A_STEP // 2:
                 watcher()(f"learning {len(new):,} new words, once", start, len(new))
             ids = new[start : start + TOKENS_A_STEP]
             vectors = (self._encoder.of_tokens(ids) - self._centre) @ self._axes
