@@ -127,6 +127,13 @@ class Frontier:
     def has_waiting(self) -> bool:
         return bool((self.state[: self._top] == WAITING).any())
 
+    def has_leased(self) -> bool:
+        return bool((self.state[: self._top] == LEASED).any())
+
+    def count_found(self, slots: Ints) -> int:
+        """How many of these links are no seeds."""
+        return int((self.links["seed"][slots] == 0).sum())
+
     def spill(self, needed: int) -> None:
         """Make room. Each site's best few stay, or politeness would leave too few sites to ask."""
         order = self.best_first(self.waiting())

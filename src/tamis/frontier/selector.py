@@ -62,7 +62,8 @@ class Selector:
             self._replan(remaining, now)
         slot = self._from_plan(now)
         is_old = self.is_outdated or self._taken or now > self._not_before + 0.5
-        if slot is None and is_old and now >= self._not_before:
+        # Planning is rationed so that it leaves time for results, unless none are to come.
+        if slot is None and is_old and (now >= self._not_before or not self._frontier.has_leased()):
             self._replan(remaining, now)
             slot = self._from_plan(now)
         return slot
@@ -149,7 +150,8 @@ class Selector:
         self._rescore(waiting[self._due(waiting)])
         order = frontier.best_first(waiting)
         # A front page has few links, but each may lead to as many again.
-        is_tight = is_scarce or (sum(self._spent) < YOUNG_LINKS and len(waiting) ** 2 > remaining)
+        is_young = sum(self._spent) < YOUNG_LINKS
+        is_tight = is_scarce or (is_young and frontier.count_found(waiting) ** 2 > remaining)
         if is_tight and len(looked := self._scorer.reconsider(frontier, order, self._taken)):
             self._rescore(looked)
             order = frontier.best_first(waiting)
