@@ -257,6 +257,65 @@ def test_a_second_column_of_addresses_is_read_only_if_there_is_nothing_else(save
     assert seed_urls(saved(table)) == urls[:3]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Node.js sites\nhttps://a.test/\nhttps://b.test/",
+        "Exported from seeds.xlsx\nhttps://a.test/\nhttps://b.test/",
+        "Hilltop,https://a.test/,ann@a.test,see notes.txt,https://b.test/",
+        "| name | url |\n|---|:--:|\n| A | https://a.test/ |\n| B | https://b.test/ |",
+    ],
+)
+def test_what_only_resembles_an_address_is_no_error(saved, text):
+    assert seed_urls(saved(text)) == ["https://a.test/", "https://b.test/"]
+
+
+def test_no_address_beside_another_is_dropped_unsaid(saved, caplog):
+    caplog.set_level("INFO", "tamis")
+    assert len(seed_urls(saved("a.test\nb.test,c.test"))) == 3
+    assert len(seed_urls(path := saved("Our sites\nwww.a.test,www.b.test\nwww.c.test"))) == 2
+    assert f"Skipped in other columns of {path}: 1, from www.b.test" in caplog.messages
+
+
+def test_a_first_label_is_kept_though_its_file_has_no_suffix(saved):
+    assert list(read_labels(saved("Doc,Kind\nsoup,food\nstew.html,food"))) == ["soup", "stew.html"]
+
+
+@pytest.mark.parametrize("kind", ["seeds", "topics", "labels"])
+def test_a_cover_sheet_is_passed_over(tmp_path, kind):
+    read, rows, expected = TABLES[kind]
+    book = plain_workbook(["Read me"], ["Exported in May"])
+    sheet = book.create_sheet()
+    for row in rows:
+        sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    assert read(path) == expected
+
+
+def test_a_list_of_names_is_no_cover_for_a_sheet_of_seeds(tmp_path):
+    book = plain_workbook(["birds"], ["stars"])
+    sheet = book.create_sheet()
+    for row in TABLES["seeds"][1]:
+        sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    assert [topic.name for topic in read_topics(path)] == ["birds", "stars"]
+
+
+@pytest.mark.parametrize(
+    ("read", "rows"),
+    [
+        (read_seeds, [["https://a.test/"], ["#REF!"]]),
+        (read_topics, [["topic", "keyword", "weight"], ["birds", "nest", "#DIV/0!"]]),
+        (read_topics, [["topic", "keyword"], ["birds", "nest"], ["#N/A", "orbit"]]),
+        (read_labels, [["url", "topic"], ["https://a.test/", "#N/A"]]),
+    ],
+)
+def test_the_error_of_a_formula_is_no_empty_cell(tmp_path, read, rows):
+    plain_workbook(*rows).save(path := tmp_path / "book.xlsx")
+    with pytest.raises(UsageError, match=f"line {len(rows)}: .*#"):
+        read(path)
+
+
 def test_the_command_line_says_how_it_read_its_files_before_it_crawls(tamis, serve, tmp_path):
     web, book = serve({"/": page("Puffins", "They nest on cliffs.")}), plain_workbook(["old.test"])
     book.active.sheet_state = "hidden"
@@ -347,7 +406,7 @@ def test_an_example_file_is_found_beside_its_topics_file(saved):
         (read_topics, "t.csv", "topic,keyword,weight\na,b,1,5", "a decimal comma has split"),
         (read_topics, "t.csv", "topic;keyword;weight\na;b;1,500", "could mean two things"),
         (read_topics, "t.csv", "topic,keyword,weight\na,b,2\nTotal,,2", "line 3: .* no keyword"),
-        (read_topics, "t.csv", "a,b,2\na,c,1\na,d,#DIV/0!", "line 3: .* is not a number"),
+        (read_topics, "t.csv", "a,b,2\na,c,1\na,d,#DIV/0!", "line 3: .* failed with #DIV"),
         (read_topics, "t.csv", "topic,notes\na,b", "name the other columns"),
         (read_topics, "t.toml", "[a]\nkeyword = ['b']", "expected keywords or examples"),
         (read_topics, "t.toml", "a = " + "9" * 5000, "not valid TOML"),

@@ -94,6 +94,11 @@ def test_notes_are_no_keywords(names_in, text):
 def test_phrases_are_no_notes(names_in):
     text = "fantasy,wizard,lord of the rings\nastronomy,comet,speed of light"
     assert names_in(text) == ["fantasy", "astronomy"]
+    assert len(names_in("cooking,recipe,how to bake bread at home\nastronomy,comet,planet")) == 2
+
+
+def test_a_column_that_is_headed_as_notes_is_left_out(names_in):
+    assert names_in('name,url,description\nbirds,https://a.test/,"Nests, eggs"') == ["birds"]
 
 
 def test_keywords_under_an_unknown_heading_are_not_dropped(names_in):
@@ -118,7 +123,15 @@ def test_with_no_word_model_a_doubtful_table_is_refused(names_in, no_model, text
 
 @pytest.mark.parametrize(
     "text",
-    ["birds\nstars", "birds: nest\nstars: orbit", "Birds,nest\nStars,orbit", BODIES[0], BODIES[4]],
+    [
+        "birds\nstars",
+        "AI\nrobots",
+        "birds,nest\nstars,orbit,2",
+        "birds: nest\nstars: orbit",
+        "Birds,nest\nStars,orbit",
+        BODIES[0],
+        BODIES[4],
+    ],
 )
 def test_with_no_word_model_a_plain_table_is_read(names_in, no_model, text):
     assert len(names_in(text)) == 2

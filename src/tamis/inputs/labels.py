@@ -74,22 +74,29 @@ def _from_json(path: Path) -> Iterator[Entry]:
 
 
 def _from_table(path: Path) -> Iterator[Entry]:
-    columns, rows = tables.find_header(tables.read_rows(path, links=True), _COLUMNS)
+    sheet = tables.choose_sheet(path, lambda rows: bool(tables.find_header(rows, _COLUMNS)[0]))
+    columns, rows = tables.find_header(tables.read_rows(path, sheet, links=True), _COLUMNS)
     if not columns:
         if rows and all(len(row) < 2 for _, row in rows):
             raise UsageError(f"{path} has one column. It needs two: an address, then a topic.")
         columns, rows = {"url": 0, "topic": 1}, _below_titles(rows, path)
     for line, row in rows:
-        refuse_computed(page := tables.cell(row, columns["url"]), f"{path}, line {line}")
+        page, topic = (tables.cell(row, columns[name]) for name in _COLUMNS)
+        refuse_computed(page, where := f"{path}, line {line}")
+        tables.refuse_errors((page, topic), where)
         if len(row) == 1 and not _LOOKS_LIKE_A_PAGE.search(row[0]):
-            raise UsageError(f"{path}, line {line}: {row[0][:40]!r} is not an address and a topic.")
-        yield line, page, tables.cell(row, columns["topic"])
+            raise UsageError(f"{where}: {row[0][:40]!r} is not an address and a topic.")
+        yield line, page, topic
 
 
 def _below_titles(rows: list[tables.Row], path: Path) -> list[tables.Row]:
-    """Rows above the first address are titles, or a header in words that are not known here."""
+    """Rows above the first address are titles, or a header in words that are not known here.
+
+    A row whose topic a page has too is a label, though its file's name has no suffix.
+    """
+    topics = {tables.cell(row, 1) for _, row in rows if _LOOKS_LIKE_A_PAGE.search(row[0])} - {""}
     for place, (_, row) in enumerate(rows):
-        if row[0] == COMPUTED or _LOOKS_LIKE_A_PAGE.search(row[0]):
+        if row[0] == COMPUTED or _LOOKS_LIKE_A_PAGE.search(row[0]) or tables.cell(row, 1) in topics:
             return rows[place:]
     if rows:
         raise UsageError(f"{path} has no addresses in its first column. Add the header url,topic.")

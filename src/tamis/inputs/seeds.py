@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tamis.errors import UsageError
 from tamis.inputs.hyperlinks import COMPUTED, refuse_computed
-from tamis.inputs.tables import Row, cell, heading, headings, read_rows
+from tamis.inputs.tables import Row, cell, choose_sheet, heading, headings, read_rows, refuse_errors
 from tamis.net.routes import with_parameter
 from tamis.net.urls import LONGEST_URL, normalize
 
@@ -22,9 +22,11 @@ _LOOKS_LIKE_ONE = re.compile(
     r"(?::\d+)?(?:[/?].*)?)[>'\"]?"
 )
 _MISTYPED = re.compile(r"h+t+p+s*\W*[:;/]|w{2,}[.,]|[^\s:]*://|\S+\.[^\W\d]{2,}[/:]", re.IGNORECASE)
-# A host's name or number anywhere in a cell, or one whose dot has become a comma.
+# An address within a cell, or one whose dot has become a comma. A bare name counts only if it is
+# set apart, unlike those in the titles "Node.js sites" and "Exported from seeds.xlsx".
 _MENTIONED = re.compile(
-    r"://|www\.|\w\.[a-z]{2,}\b|\w,(?:com|org|net)\b|\d(?:\.\d+){3}|^\S*[a-z\]]:\d{2,5}(?:/|$)"
+    r"://|www\.|\w,(?:com|org|net)\b|\d(?:\.\d+){3}|^\S*[a-z\]]:\d{2,5}(?:/|$)"
+    r"|(?:^|\(|[^\w\s] )[a-z\d][\w.-]*\.[a-z]{2,}\b"
 )
 
 log = logging.getLogger("tamis")
@@ -52,23 +54,28 @@ def parse_seed(text: str, where: str = "") -> Seed:
 
 
 class SeedsFile(NamedTuple):
-    """`titles` are the rows above the first address, which were skipped."""
+    """What was skipped: `titles` above the first address, and `others` in other columns."""
 
     seeds: list[Seed]
     titles: list[str]
+    others: list[str]
 
 
 def read_seeds(path: Path) -> list[Seed]:
-    seeds, titles = seeds_file(path)
+    seeds, titles, others = seeds_file(path)
     if titles:
         log.info("Skipped as titles in %s: %s", path, "; ".join(t[:60] for t in titles[:5]))
+    if others:
+        count = f"{len(others):,}"
+        log.info("Skipped in other columns of %s: %s, from %s", path, count, others[0][:80])
     return seeds
 
 
 def seeds_file(path: Path) -> SeedsFile:
     """The column with the most addresses, or every cell if there is nothing but addresses."""
-    rows = read_rows(path, may_be_list=True, links=True)
-    if len(rows) == 1 or all("://" in text for _, row in rows for text in row if text):
+    sheet = choose_sheet(path, lambda rows: bool(_votes(rows)))
+    rows = read_rows(path, sheet, may_be_list=True, links=True)
+    if len(rows) == 1 or all(_addresses(text) for _, row in rows for text in row if text):
         rows = [(line, [text]) for line, row in rows for text in row if _may_be_meant(text)]
     if not (votes := _votes(rows)):
         raise UsageError(f"{path} holds no web address.")
@@ -86,7 +93,9 @@ def seeds_file(path: Path) -> SeedsFile:
         elif row not in above:
             seeds += _seeds_in(row[column], f"{path}, line {line}")
     titles = above[:-1] if headers else above
-    return SeedsFile(seeds, [", ".join(filter(None, row)) for row in titles])
+    beside = (text for _, row in rows[start:] for text in row if text != cell(row, column))
+    others = [text for text in beside if _is_surely_one(text)]
+    return SeedsFile(seeds, [", ".join(filter(None, row)) for row in titles], others)
 
 
 def _votes(rows: list[Row]) -> Counter[int]:
@@ -105,6 +114,7 @@ def _is_no_title(row: list[str], column: int) -> bool:
 
 def _seeds_in(text: str, where: str) -> list[Seed]:
     refuse_computed(text, where)
+    refuse_errors([text], where)
     if found := _addresses(text):
         if len(found) < len(_words(text)):
             raise UsageError(
@@ -119,11 +129,16 @@ def _seeds_in(text: str, where: str) -> list[Seed]:
 def _refuse_astray(row: list[str], votes: Counter[int], where: str) -> None:
     """An address in a column that has no other has slipped there."""
     for column, text in enumerate(row):
-        if _addresses(text) and ("/" in text or "www." in text) and votes[column] <= _SURE_VOTE:
+        if _is_surely_one(text) and votes[column] <= _SURE_VOTE:
             raise UsageError(
                 f"{where}: {text[:80]!r} is not in the column of the other addresses."
                 " Move it there, or put # before the line."
             )
+
+
+def _is_surely_one(text: str) -> bool:
+    """Unlike a name such as Booking.com."""
+    return ("/" in text or "www." in text) and bool(_addresses(text))
 
 
 def _may_be_meant(text: str) -> bool:

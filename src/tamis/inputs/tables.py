@@ -2,13 +2,15 @@
 
 import csv
 import io
+import logging
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from tamis.errors import UsageError
 from tamis.inputs.hyperlinks import written_target
-from tamis.inputs.workbooks import WORKBOOKS, sheet_rows
+from tamis.inputs.workbooks import WORKBOOKS, sheet_names, sheet_rows
 
 LARGEST_FILE = 200 * 2**20
 
@@ -19,6 +21,10 @@ _ONE_ADDRESS = re.compile(
     r"(?!.*(?:/[,;|]|[,;|](?:https?://|www\.|$)))(?:\w++://)?+[^\s/,;|]++/\S+"
 )
 _DECIMAL = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?%?", re.IGNORECASE)
+_FORMULA_ERROR = re.compile(r"#(?:N/A|DIV/0!|NAME\?|(?:NULL|NUM|REF|VALUE|SPILL|CALC)!)")
+_RULE = re.compile(r"[-=:]{3,}")
+
+log = logging.getLogger("tamis")
 
 
 def read_text(path: Path) -> str:
@@ -30,8 +36,25 @@ def read_text(path: Path) -> str:
     return text.translate(_INVISIBLE).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def choose_sheet(path: Path, fits: Callable[[list[Row]], bool]) -> str | None:
+    """Of several, the first. If that has one column it may be a cover, so the first that `fits`."""
+    names = sheet_names(path, _read_bytes(path)) if path.suffix.lower() in WORKBOOKS else []
+    if len(names) < 2:
+        return None
+    chosen = names[0]
+    if all(sum(map(bool, row)) == 1 for _, row in read_rows(path)):
+        chosen = next((name for name in names if fits(read_rows(path, name, links=True))), chosen)
+    log.info("Only the sheet %r of %s is read.", chosen, path)
+    return chosen
+
+
 def read_rows(
-    path: Path, may_be_list: bool = False, links: bool = False, breaks: bool = False
+    path: Path,
+    sheet: str | None = None,
+    *,
+    may_be_list: bool = False,
+    links: bool = False,
+    breaks: bool = False,
 ) -> list[Row]:
     """The rows that hold something, with their line numbers. Lines that start with # are notes.
 
@@ -42,7 +65,7 @@ def read_rows(
     suffix = path.suffix.lower()
     is_list = may_be_list and suffix != ".csv"
     if suffix in WORKBOOKS:
-        cells = sheet_rows(path, _read_bytes(path), links)
+        cells = sheet_rows(path, _read_bytes(path), sheet, links)
     else:
         cells = _delimited(path, is_list)
     read = written_target if links else str
@@ -57,8 +80,10 @@ def _trimmed(text: str, breaks: bool) -> str:
 
 
 def _is_note(row: list[str]) -> bool:
-    """A lone # before other cells is the header of a column of row numbers."""
-    return row[0].startswith(("#", "```")) and not (row[0] == "#" and any(row[1:]))
+    """Or a rule under a header. A lone # before other cells heads a column of row numbers."""
+    if (row[0] == "#" and any(row[1:])) or _FORMULA_ERROR.fullmatch(row[0]):
+        return False
+    return row[0].startswith(("#", "```")) or all(map(_RULE.fullmatch, filter(None, row)))
 
 
 def find_header(rows: list[Row], names: dict[str, set[str]]) -> tuple[dict[str, int], list[Row]]:
@@ -95,6 +120,11 @@ def composed(text: str) -> str:
 
 def cell(row: list[str], column: int | None) -> str:
     return row[column] if column is not None and column < len(row) else ""
+
+
+def refuse_errors(cells: Iterable[str], where: str) -> None:
+    if error := next(filter(_FORMULA_ERROR.fullmatch, cells), None):
+        raise UsageError(f"{where}: a formula has failed with {error}. Mend or clear its cell.")
 
 
 def is_number(text: str) -> bool:

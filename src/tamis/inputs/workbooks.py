@@ -1,13 +1,12 @@
-"""The cells of a workbook's first sheet, as text."""
+"""The cells of a workbook's sheet, as text."""
 
 import io
-import logging
 import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,21 +27,21 @@ _DAMAGE = (
 )
 _SHOWS_A_PLACE = re.compile(r"\S*\w[./\\]\w\S*")
 
-log = logging.getLogger("tamis")
+
+def sheet_names(path: Path, data: bytes) -> list[str]:
+    with _refusing_damage(path):
+        return [name for name, _ in _filled_sheets(data)]
 
 
-def sheet_rows(path: Path, data: bytes, links: bool) -> list[tuple[int, list[str]]]:
-    from python_calamine import CalamineError
-
-    try:
-        sheets = _filled_sheets(data)
+def sheet_rows(
+    path: Path, data: bytes, sheet: str | None, links: bool
+) -> list[tuple[int, list[str]]]:
+    """With no `sheet`, the first."""
+    with _refusing_damage(path):
+        sheets = (each for each in _filled_sheets(data) if sheet in (None, each[0]))
         name, values = next(sheets, ("", []))
-        if next(sheets, None):
-            log.info("Only the sheet %r of %s is read.", name, path)
         targets = workbook_targets(data, name) if links and name else {}
-    except (CalamineError, *_DAMAGE) as error:
-        raise UsageError(f"{path} is not a workbook that can be read: {error}") from error
-    rows = {n: [str(value).removesuffix(".0") for value in row] for n, row in enumerate(values, 1)}
+    rows = {line: list(map(_shown, row)) for line, row in enumerate(values, 1)}
     for (line, column), target in sorted(targets.items()):
         row = rows.setdefault(line, [])  # A formula that was never computed has no value.
         row += [""] * (column + 1 - len(row))
@@ -68,6 +67,21 @@ def stands_out(path: Path, line: int) -> bool:
     return False
 
 
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    from python_calamine import CalamineError
+
+    try:
+        yield
+    except (CalamineError, *_DAMAGE) as error:
+        raise UsageError(f"{path} is not a workbook that can be read: {error}") from error
+
+
+def _shown(value: Any) -> str:
+    """A formula's error, such as #N/A, must not pass for an empty cell."""
+    return str(getattr(value, "value", value)).removesuffix(".0")
+
+
 def _filled_sheets(data: bytes) -> Iterator[tuple[str, list[list[Any]]]]:
     """The names and cells of the sheets that the workbook's owner sees."""
     from python_calamine import SheetVisibleEnum, load_workbook
@@ -76,5 +90,5 @@ def _filled_sheets(data: bytes) -> Iterator[tuple[str, list[list[Any]]]]:
     for sheet in book.sheets_metadata:
         if sheet.visible == SheetVisibleEnum.Visible:
             cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
-            if values := cells.to_python(False):
+            if values := cells.to_python(False, preserve_errors=True):
                 yield sheet.name, values

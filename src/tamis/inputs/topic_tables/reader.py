@@ -28,6 +28,7 @@ _COLUMNS = {
         "example,examples,url,example page,example url,exemple,Beispiel,ejemplo"
     ),
 }
+_NOTES_HEADINGS = tables.headings("note,notes,comment,comments,remarks,description")
 
 log = logging.getLogger("tamis")
 
@@ -37,10 +38,12 @@ def spelled(text: str) -> str:
 
 
 def topics_in_table(path: Path, meanings: Meanings) -> list[Topic]:
-    columns, rows = tables.find_header(whole := tables.read_rows(path, breaks=True), _COLUMNS)
+    sheet = tables.choose_sheet(path, _has_topics_and_keywords)
+    whole = tables.read_rows(path, sheet, breaks=True)
+    columns, rows = tables.find_header(whole, _COLUMNS)
     has_header = bool(columns)
     if "example" in columns:
-        rows = _with_links(rows, columns["example"], path)
+        rows = _with_links(rows, columns["example"], path, sheet)
     if has_header and "topic" not in columns:
         raise UsageError(f"{path} has no column named topic.")
     if has_header:
@@ -52,6 +55,7 @@ def topics_in_table(path: Path, meanings: Meanings) -> list[Topic]:
     for line, row in rows:
         where = f"{path}, line {line}"
         given, words, weight, example = _named(row, columns, where) if columns else _unnamed(row)
+        tables.refuse_errors((given, *words.split(","), weight, example), where)
         name = spelled(given) or name  # In a spreadsheet, an empty cell continues the one above.
         if not name or (weight and not (words or example)):
             raise UsageError(f"{where}: this row has no {'keyword' if name else 'topic'}.")
@@ -69,6 +73,10 @@ def topics_in_table(path: Path, meanings: Meanings) -> list[Topic]:
             f"{path}: is {bare[0]!r} a topic or a title? Add the header topic,keyword."
         )
     return described
+
+
+def _has_topics_and_keywords(rows: list[tables.Row]) -> bool:
+    return tables.find_header(rows, _COLUMNS)[0].keys() >= {"topic", "keyword"}
 
 
 def _guessed_columns(
@@ -106,10 +114,10 @@ def _without_other_columns(
     for column in sorted(others):
         has_lists = any(SEPARATORS.search(tables.cell(row, column)) for _, row in rows)
         is_like_keywords = has_lists or _COLUMNS["keyword"] & set(header[column].split())
-        if is_like_keywords and "keyword" not in columns:
+        if is_like_keywords and "keyword" not in columns and header[column] not in _NOTES_HEADINGS:
             raise UsageError(
                 f"{path}: does the column {header[column]!r} hold keywords?"
-                " If so, name it keywords. If not, add an empty column of that name."
+                " If so, name it keywords. If not, name it notes."
             )
     if others:
         log.info(
@@ -123,8 +131,10 @@ def _without_other_columns(
     return rows
 
 
-def _with_links(rows: list[tables.Row], column: int, path: Path) -> list[tables.Row]:
-    linked = dict(tables.read_rows(path, links=True))
+def _with_links(
+    rows: list[tables.Row], column: int, path: Path, sheet: str | None
+) -> list[tables.Row]:
+    linked = dict(tables.read_rows(path, sheet, links=True))
     return [
         (line, [*row[:column], *linked[line][column : column + 1], *row[column + 1 :]])
         for line, row in rows

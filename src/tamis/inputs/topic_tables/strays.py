@@ -20,7 +20,8 @@ WEIGHED_ROWS = 8
 # A heading is known by being near these in meaning, in whatever words or language.
 _OVER_NAMES = ["topics", "categories", "subjects", "areas", "interests", "name", "label"]
 _OVER_KEYWORDS = ["keywords", "words", "terms", "phrases", "description"]
-_SENTENCE = re.compile(r"(?:\S+ ){5}\S|\S \S+ \S*[^\W\d]{3}[.!?]$|[。！？]$")
+# Six words from a capital, nine in any case, or words that end in a stop.
+_SENTENCE = re.compile(r"^[A-Z](?:\S* ){5}|(?:\S+ ){8}|\S \S+ \S*[^\W\d]{3}[.!?]$|[。！？]$")
 _NO_WORD = re.compile(r"\d+[-/.]\d+[-/.]\d+.*|\w+://\S+")
 
 
@@ -41,7 +42,7 @@ def refuse_header(
     lean = _lean_to_header(first, below[:WEIGHED_ROWS], meanings, may_be_names)
     # A bare name has no keywords to speak for it, and broad ones are near to headings.
     needed = CLEAR_LEAN * (1 + 2 * (not any(first[1:])) - 2 * differs)
-    is_doubtful = differs if lean is None else lean > needed
+    is_doubtful = (differs and any(first[1:])) if lean is None else lean > needed
     if is_doubtful or _heads_numbers(first, below) or _is_numbered(first):
         header = "topic,keywords" if any(first[1:]) else "topic"
         raise (NoModelError if lean is None else UsageError)(
@@ -96,7 +97,9 @@ def _differs(first: list[str], below: list[list[str]]) -> bool:
     go_on = sum(
         not row[0]
         or names.count(row[0]) > 1
-        or any(row[len(list(filter(None, first))) :])
+        or any(
+            cell and not tables.is_number(cell) for cell in row[len(list(filter(None, first))) :]
+        )
         or _mostly_lists(row[1:2])
         for row in below[:WEIGHED_ROWS]
     )
@@ -111,7 +114,7 @@ def _heads_numbers(first: list[str], below: list[list[str]]) -> bool:
 def _is_numbered(first: list[str]) -> bool:
     """As programs name columns: Column1, Column2."""
     ends = [cell[-1] for cell in first if cell]
-    return len(ends) > 1 and "".join(ends) in "0123456789"
+    return len(ends) > 1 and "".join(ends).startswith(("01", "12"))
 
 
 def _lean_to_header(

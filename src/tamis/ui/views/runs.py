@@ -66,11 +66,11 @@ for _command in run_form.OPTIONS:
 @router.post("/reading")
 def reading(request: Request, form: Sent) -> Response:
     """How a file of seeds or of topics is read, for the form to show as soon as it is chosen."""
-    found: dict[str, Any] = {"seeds": [], "titles": [], "topics": [], "problem": ""}
+    found: dict[str, Any] = {"seeds": [], "titles": [], "others": [], "topics": [], "problem": ""}
     try:
         with closing(Uploads()) as uploads, uploads.closed_on_failure():
             if path := uploads.save(form.get("seeds")):
-                found["seeds"], found["titles"] = seeds_file(path)
+                found |= seeds_file(path)._asdict()
             if path := uploads.save(form.get("topics")):
                 found["topics"] = read_topics(path, files=False)
     except NoModelError:
