@@ -128,10 +128,13 @@ class Coordinator:
 
     def _begin(self, lease: Lease, now: float) -> None:
         self._open.add(lease)
-        if lease.kind is Kind.RENDER:  # It makes no request, so it waits for no site.
+        if lease.kind in (Kind.RENDER, Kind.MAP):  # It makes no request, so it waits for no site.
             task = Task(next(self._ids), lease.kind, payload=lease.payload)
             self._flying[task.id] = (lease, task)
-            self._pool.submit(task, self._dispatcher.assignment_for_render(lease))
+            if lease.kind is Kind.RENDER:
+                self._pool.submit(task, self._dispatcher.assignment_for_render(lease))
+            else:
+                self._pool.submit(task, Assignment())
         else:
             self._queue(lease, now)
 

@@ -60,7 +60,7 @@ class Lease:
     @property
     def cost(self) -> int:
         """What each of its requests takes from the budget."""
-        return self.kind not in (Kind.ROBOTS, Kind.LOOKUP, Kind.RENDER)
+        return self.kind not in (Kind.ROBOTS, Kind.LOOKUP, Kind.RENDER, Kind.MAP)
 
 
 class Visit(NamedTuple):

@@ -1,5 +1,6 @@
 """One run of a crawl or a refresh: its parts, its commits, and the reasons to stop."""
 
+import operator
 import time
 from collections.abc import Collection, Sequence
 from contextlib import closing
@@ -82,6 +83,7 @@ class Run:
             self.labeller.prior if self.labeller else None,
             bool(self.focus.langs),
             form_reader if self.focus.forms else None,
+            mapper=operator.call,  # A middleware may have a function run by a worker.
             selectors=self.focus.selectors,
         )
         with closing(self.writer):
