@@ -33,7 +33,7 @@ from tamis.net.content_encoding import UnreadableError
 from tamis.net.http import http_date, retry_after
 from tamis.net.robots import Robots, robots_text
 from tamis.options import CrawlOptions
-from tamis.refresh.comparison import differs
+from tamis.refresh.detection.comparison import compare
 from tamis.store.reader import Body
 from tamis.times import iso, moment
 
@@ -120,7 +120,7 @@ def test_furniture_is_cut_alike_with_a_parse_and_without():
         furniture = furniture_of(each.blocks for each in alone)
         texts = revised(alone[0].text, alone[0].aside, alone[0].blocks, furniture)
         assert texts[0].split() == read(bodies[0], URL, HTML, furniture=furniture).text.split()
-        assert not differs(Body(HTML, bodies[0]), Body(HTML, bodies[0]), URL)
+        assert not compare(Body(HTML, bodies[0]), Body(HTML, bodies[0] + b"<br>"), URL).is_change()
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,9 @@ from zlib import crc32
 
 import pytest
 
+from tamis.content import html
 from tamis.errors import UsageError
-from tamis.refresh.comparison import differs
+from tamis.refresh.detection.comparison import compare
 from tamis.store.reader import Body
 from tamis.times import DAY, iso, moment
 
@@ -124,7 +125,7 @@ def is_change(markup, before, after):
         )
         for date, extra in ((MONDAY, markup.format(before)), (TUESDAY, markup.format(after)))
     )
-    return differs(old, new, HOME)
+    return compare(old, new, HOME).is_change()
 
 
 @pytest.mark.parametrize(
@@ -143,6 +144,22 @@ def is_change(markup, before, after):
         ("<p>{}</p>", MONDAY, TUESDAY),
         ("<p>Posted {} ago</p>", "an hour", "3 days"),
         ("<p>عدد الزوار: {}</p>", "١٢٣", "١٢٤"),
+        ("<p>Vues : {}</p>", "999", "1\u202f042"),
+        ("<p>阅读 {} | 评论 3</p>", 1041, 1042),
+        ("<p>Просмотров: {}</p>", 12, 13),
+        ("<p>Von Eva, vor {}</p>", "einer Stunde", "3 Tagen"),
+        ("<p>{}前</p>", "3小时", "2天"),
+        ("<p>Mis à jour le {}</p>", "1er mars 2025", "12 avril 2025 à 9h30"),
+        ("<p>浏览次数：{} 来源：本站</p>", 120, 133),
+        ("<p>Sie sind Besucher Nr. {}.</p>", "1.041", "1.042"),
+        ("<p>Cet article a été lu {} fois.</p>", 4, 9),
+        ("<p>Seite generiert in {} Sekunden</p>", "0,013", "0,2"),
+        ("<p>Heute ist {}</p>", "Montag, 5. Januar 2026", "Dienstag, 6. Januar 2026"),
+        ("<p>{}</p>", "2026年1月5日 星期一", "2026年1月6日 星期二"),
+        ("<p>Ma {} van.</p>", "2026. 01. 05.", "2026. 01. 06."),
+        ("<p>Päivitetty {}</p>", "5. tammikuuta 2026 10:00", "6. tammikuuta 2026 11:30"),
+        ("<p><time datetime='2026-01-05T05:00Z'>{}</time></p>", "3 órája", "tegnap"),
+        ("<p>The log ends at 5 January 2026 08:00:00.</p><hr class={}>", "thin", "thick"),
         ("<div class='ad'><a href='http://{0}.test/'>Buy {0}</a></div>", "shoes", "hats"),
         ("<script>var nonce = '{}'</script><!-- a comment -->", "abc", "xyz"),
         ("<a href='/next?utm_source={}'>next</a>", "mail", "feed"),
@@ -163,11 +180,35 @@ def test_counters_timestamps_and_adverts_are_no_change(markup, before, after):
         ("<p>The marathon record is {}.</p>", "2:01:09", "2:00:35"),
         ("<p>Bids close on {}.</p>", "3 March 2026 at 17:00:00", "9 April 2026 at 12:00:00"),
         ("<p>At 10:00:00 the vote had {} in favour.</p>", 51, 49),
+        ("<p>Prix : {} €</p>", 12, 13),
+        ("<p>Le musée propose {} visites.</p>", 2, 3),
+        ("<p>Lectures: {}</p>", 12, 14),
+        ("<p>Der Katalog enthält {} Ansichten.</p>", 12, 14),
+        ("<p>Il y a {} jours de congé</p>", 3, 5),
+        ("<p>La empresa cerró hace {} años.</p>", 3, 5),
+        ("<p>Frist: {}</p>", "5. März 2026", "6. Juli 2026"),
+        ("<p>{} Januar 2026</p>", "Offen, 5.", "Geschlossen, 6."),
+        ("<p>阅读 {} 分钟</p>", 3, 4),
+        ("<p>{}日前までに予約</p>", 3, 5),
+        ("<p>Mis à jour : {} postes</p>", 12, 13),
+        ("<p>Kokous on {}.</p>", "5. tammikuuta 2026", "7. helmikuuta 2026"),
+        ("<p><time datetime='2026-03-01'>{}</time></p>", "holnap", "elmarad"),
+        ("<p>Read <a href='/{}'>the edition</a>.</p>", "2026/01/05", "2026/01/06"),
         ("<p>Read <a href='/{}'>the report</a> before you go.</p>", "first", "second"),
     ],
 )
 def test_one_word_number_or_link_is_a_change(markup, before, after):
     assert is_change(markup, before, after)
+
+
+def test_the_workers_compare_the_copies_and_the_coordinator_parses_none(crawled, monkeypatch):
+    web, parse, threads = crawled(site(4)), html.parse, set()
+    monkeypatch.setattr(html, "parse", lambda *a: threads.add(threading.get_ident()) or parse(*a))
+    web.pages["/0"] = web.pages["/0"].replace("river", "stream", 1)
+    web.pages["/1"] += "<script>nonce = 1</script>"
+    web.pages["/2"] = web.pages["/2"].replace("<p>", "<p class=new>")
+    assert web.refresh() == {"/0": "changed"}
+    assert web.report.requests == 5 and threading.get_ident() not in threads
 
 
 def test_a_changed_page_is_labelled_and_indexed_again(crawled, collection):

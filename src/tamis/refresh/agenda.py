@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from itertools import groupby
 from sqlite3 import Row
 
 import numpy as np
@@ -15,6 +16,7 @@ from tamis.frontier.scheduler import Scheduler
 from tamis.frontier.sources import Source
 from tamis.outcomes import DEFERRED, Outcome
 from tamis.refresh.checks import Checks, Earlier, Look
+from tamis.refresh.detection.comparer import Comparer
 from tamis.refresh.listings import ListingRecord
 from tamis.refresh.staleness import Staleness
 from tamis.refresh.verdicts import STORED, fingerprint_of, validators
@@ -58,7 +60,8 @@ class RefreshAgenda:
         self._budget, self._patience, self._began = budget, patience, time.time()
         self._staleness = Staleness(run.db, self._began)
         self._inventory = inventory = self._staleness.inventory
-        self._checks = Checks(run, scheduler, self._staleness)
+        self.comparer = Comparer(run.db, self._stored)
+        self._checks = Checks(run, scheduler, self._staleness, self.comparer)
         self._open = np.ones(len(inventory), bool) if budget else inventory.kept.copy()
         self._open[inventory.places(hub_keys(run.db))] = True
         self._open[inventory.places(barred_keys(run.db, run.focus))] = False
@@ -143,6 +146,10 @@ class RefreshAgenda:
         self._run.report.pending = waiting + len(frontier) + len(self._left)
         if in_full:
             self._staleness.save_forecast()
+            self._checks.counters.save()
+
+    def _stored(self, lease: Lease) -> Row | None:
+        return look.old if (look := self._looking.get(lease)) else None
 
     def _sort(self, visit: Visit) -> list[Visit]:
         """Gives what is to be recorded as a crawl would record it."""
@@ -160,8 +167,9 @@ class RefreshAgenda:
         return self._checks.see(look, visit)
 
     def _record(self, visits: list[Visit]) -> None:
-        for visit, source in self._scheduler.record(visits):
-            self._checks.follow(visit, source)
+        """A retraction undoes what was logged of an earlier visit, so that must come first."""
+        for _, some in groupby(visits, lambda visit: visit.retracts is None):
+            self._checks.follow(list(self._scheduler.record(list(some))))
         self._scheduler.replenish()
         if changed := self._checks.changed:
             self._open_twins(self._db.execute(_TWINS, (as_json(changed),)))

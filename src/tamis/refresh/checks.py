@@ -8,13 +8,15 @@ from sqlite3 import Row
 import numpy as np
 
 from tamis.content.links import Links, Role
-from tamis.engine.lease import Visit
+from tamis.engine.lease import Lease, Visit
 from tamis.engine.middleware.answers import Answer, Nature, answer_of
 from tamis.engine.run import Run
 from tamis.frontier.scheduler import Scheduler
 from tamis.frontier.sources import Source
 from tamis.net.urls import key_of, site_of
 from tamis.outcomes import DEFERRED, Outcome
+from tamis.refresh.detection.comparer import Comparer
+from tamis.refresh.detection.counters import Counters
 from tamis.refresh.staleness import Staleness
 from tamis.refresh.touched import TouchedPages
 from tamis.refresh.verdicts import Judge, Verdict, fingerprint_of, with_validators
@@ -43,19 +45,24 @@ class Earlier:
     checked_at: float
     links: bytes | None
     version: int | None = None  # To be replaced, if the page's own content is the same.
+    exports_alike: bool = False
 
 
 class Checks:
     """An answer that is not the page that was stored is held until the round's end.
 
     By then a wall has shown itself, even one before only a few pages, by answering alike for them.
+    So is a page whose only news may be counters, until the site's other pages have shown theirs.
     `changed` holds the ids of the pages that have got a new version, until it is cleared.
     """
 
-    def __init__(self, run: Run, scheduler: Scheduler, staleness: Staleness) -> None:
+    def __init__(
+        self, run: Run, scheduler: Scheduler, staleness: Staleness, comparer: Comparer
+    ) -> None:
         self._run, self._db, self._scheduler, self._staleness = run, run.db, scheduler, staleness
-        self._judge = Judge(run.db)
-        self._held: dict[str, tuple[Look, Visit, Answer]] = {}
+        self._comparer, self.counters = comparer, Counters(run.db)
+        self._judge = Judge(run.db, comparer, self.counters)
+        self._held: dict[str, tuple[Look, Visit, Answer | None]] = {}
         self._held_bytes = 0
         self._answers = Counter[object]()
         self.earlier: dict[str, Earlier] = {}
@@ -66,10 +73,13 @@ class Checks:
         """Gives the visits that are to be recorded now, as a crawl would record them."""
         page, answer = visit.result.page, answer_of(visit)
         if not answer or (page and fingerprint_of(look.old).is_related(page.fingerprint)):
-            return self._conclude(look, visit, self._judge.verdict(look.old, visit))
+            verdict = self._judge.verdict(look.old, visit, is_last_word=False)
+            if verdict is not Verdict.TICKED:
+                return self._conclude(look, visit, verdict)
+            answer = None  # It is the page itself, and no evidence of a wall.
         self._held[look.old["url"]] = (look, visit, answer)
         self._held_bytes += _weight(visit)
-        self._answers.update(list(_keys(answer)))
+        self._answers.update(list(_keys(answer)) if answer else ())
         return self._let_go(next(iter(self._held))) if self._held_bytes > HELD_BYTES else []
 
     def retract(self, visit: Visit) -> bool:
@@ -84,9 +94,17 @@ class Checks:
         urls = list(self._held)
         return [visit for url in urls for visit in self._let_go(url)] if urls else None
 
-    def follow(self, visit: Visit, source: Source | None) -> None:
+    def follow(self, recorded: list[tuple[Visit, Source | None]]) -> None:
+        """Queue the new links of recorded visits, and log what was found."""
+        known = [self.earlier.pop(visit.lease.url, None) for visit, _ in recorded]
+        for (visit, source), earlier in zip(recorded, known, strict=True):
+            self._keep_new_links(visit.lease, source, earlier)
+        counts = self._scheduler.follow(recorded)
+        for (_, source), earlier, new_links in zip(recorded, known, counts, strict=True):
+            self._log_find(source, earlier, new_links)
+
+    def _keep_new_links(self, lease: Lease, source: Source | None, earlier: Earlier | None) -> None:
         """Only the links that a page did not have before are new. Older ones are a crawl's job."""
-        lease, earlier = visit.lease, self.earlier.pop(visit.lease.url, None)
         if source and (earlier or (lease.kind is Kind.LISTING and not source.page)):
             links, before = source.links, earlier and earlier.links
             new = (
@@ -97,12 +115,13 @@ class Checks:
             source.followed = new if source.followed is None else new & source.followed
             if not (source.page and source.page.nofollow):
                 self._scheduler.backlog.add(source)
-        (new_links,) = self._scheduler.follow([(visit, source)])
+
+    def _log_find(self, source: Source | None, earlier: Earlier | None, new_links: int) -> None:
         if not (source and source.id and (source.page or earlier)):
             return
         change = ("changed" if earlier and earlier.links else "new") if source.page else None
         if earlier and earlier.version:
-            self.touched.add(source.id, earlier.version)
+            self.touched.add(source.id, earlier.version, earlier.exports_alike)
             self._run.writer.pages.supersede(source.id, earlier.version)
             self._count_as_unchanged()
             change = None
@@ -112,14 +131,17 @@ class Checks:
     def _let_go(self, url: str) -> list[Visit]:
         look, visit, answer = self._held.pop(url)
         self._held_bytes -= _weight(visit)
-        verdict = self._judge.verdict(look.old, visit)
-        is_shared = any(self._answers[key] >= least for key, least in _keys(answer).items())
-        if is_shared and answer.nature is not Nature.MISSING and not self._leads_to_kept(answer):
+        verdict = self._judge.verdict(look.old, visit, is_last_word=True)
+        if answer and self._is_wall(answer):
             why = f"several pages give one answer: {answer.described}. {answer.cure}."
             self._run.report.blocked.setdefault(site_of(url), why)
             visit.result.outcome, visit.result.detail = Outcome.WALL, answer.described
             verdict = Verdict.UNKNOWN
         return self._conclude(look, visit, verdict)
+
+    def _is_wall(self, answer: Answer) -> bool:
+        is_shared = any(self._answers[key] >= least for key, least in _keys(answer).items())
+        return is_shared and answer.nature is not Nature.MISSING and not self._leads_to_kept(answer)
 
     def _leads_to_kept(self, answer: Answer) -> bool:
         """Pages that have been deleted are often all redirected to one that has not."""
@@ -134,7 +156,8 @@ class Checks:
             self._staleness.note(look.place, verdict is Verdict.CHANGED)
             links = None if old["outcome"] == Outcome.GONE else old["links"]
             version = old["version"] if verdict is Verdict.TOUCHED else None
-            self.earlier[lease.url] = Earlier(old["checked_at"], links, version)
+            is_alike = bool(version) and self._comparer.difference(old, result).exports_alike
+            self.earlier[lease.url] = Earlier(old["checked_at"], links, version, is_alike)
             return [visit]
         if verdict is Verdict.UNKNOWN:
             self._fail(old, result)

@@ -58,7 +58,7 @@ def _round(folder: Path, options: RefreshOptions) -> Report:
             patience = OVERDUE_ROUNDS * float(options.every) if options.watch else None
             scheduler = Scheduler(run, scorer_for(run, hunt=False), resume=False)
             agenda = RefreshAgenda(run, scheduler, options.budget, patience)
-            run.carry_out(agenda, launcher, forms_in)
+            run.carry_out(agenda, launcher, forms_in, [agenda.comparer])
             agenda.conclude()
     options.after_round(run.report)
     return run.report

@@ -5,35 +5,28 @@ the run's end its text has the site's furniture in it. So each is logged as revi
 if the run is cut off, and the log is put back at the end for those that export as they did.
 """
 
-from dataclasses import replace
-
 from xxhash import xxh3_64_intdigest
 
 from tamis.compression import texts_of
-from tamis.content.sections import Section, sections_of
 from tamis.store.bodies import log_revisions, restore_revision, revised_at
 from tamis.store.database import Database
-from tamis.store.reader import BodyReader
 
-_CURRENT = "SELECT url, version FROM pages WHERE id = ?"
+_CURRENT = "SELECT version FROM pages WHERE id = ?"
 _SHOWN = "SELECT title, date, texts FROM versions JOIN contents ON version = id WHERE id = ?"
 
 
 class TouchedPages:
     def __init__(self, db: Database) -> None:
-        self._db, self._bodies = db, BodyReader(db)
+        self._db = db
         self._before: dict[int, tuple[int, float]] = {}
         # Their texts do not yet show what furniture does to their chunks.
         self._unrevised = {
             page for (page,) in db.execute("SELECT page FROM outlines WHERE NOT is_revised")
         }
 
-    def add(self, page: int, old_version: int) -> None:
+    def add(self, page: int, old_version: int, exports_alike: bool) -> None:
         """The page has its new version, and still has the old one."""
-        url, version = self._db.execute(_CURRENT, (page,)).fetchone()
-        if page not in self._unrevised and self._alone(url, old_version) == self._alone(
-            url, version
-        ):
+        if exports_alike and page not in self._unrevised:
             self._before[page] = (self._shown(old_version), revised_at(self._db, page))
         else:
             self._before.pop(page, None)
@@ -41,14 +34,9 @@ class TouchedPages:
 
     def conclude(self) -> None:
         for page, (shown, at) in self._before.items():
-            _, version = self._db.execute(_CURRENT, (page,)).fetchone()
+            version = self._db.one(_CURRENT, page)
             if version and self._shown(version) == shown:
                 restore_revision(self._db, page, at)
-
-    def _alone(self, url: str, version: int) -> list[Section]:
-        """All that chunks and Markdown show of a version, before furniture is cut from them."""
-        body = replace(self._bodies.read(url, "", version), furniture=None)
-        return sections_of(body, as_markdown=True, with_links=True)
 
     def _shown(self, version: int) -> int:
         title, date, texts = self._db.execute(_SHOWN, (version,)).fetchone()

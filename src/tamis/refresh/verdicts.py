@@ -1,14 +1,13 @@
 """What an answer means for a page that is already stored. Only a good page replaces a good copy."""
 
 import re
-from email.utils import formatdate
 from enum import Enum, auto
 from functools import partial
 from sqlite3 import Row
 
 import orjson
 
-from tamis.compression import decompress, texts_of
+from tamis.compression import texts_of
 from tamis.content.fingerprints import Fingerprint
 from tamis.content.links import Links
 from tamis.content.page import Page
@@ -16,10 +15,11 @@ from tamis.content.placeholders import SHORT_NOTICE
 from tamis.engine.lease import Visit
 from tamis.net.urls import key_of
 from tamis.outcomes import DEFERRED, Flaw, Outcome
-from tamis.refresh.comparison import differs, shared_lines
+from tamis.refresh.detection.comparer import Comparer
+from tamis.refresh.detection.comparison import shared_lines
+from tamis.refresh.detection.counters import Counters
 from tamis.store.database import Database
-from tamis.store.focus import Focus
-from tamis.store.reader import Body, body_of
+from tamis.store.reader import body_of
 
 SIBLINGS = 3  # On each side of a page, in the order of the crawl.
 MENU_LINKS = 10
@@ -36,7 +36,8 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 STORED = """
     SELECT p.id, p.url, p.site, p.depth, p.parent, p.outcome, p.flaw, p.version, p.checked_at,
-        p.misses, v.headers, v.digest, v.fetched_at, v.conditional, l.links, l.nofollow, v.sketch
+        p.misses, v.headers, v.digest, v.fetched_at, v.conditional, l.links, l.nofollow, v.sketch,
+        v.size
     FROM pages p JOIN versions v ON v.id = p.version JOIN links l ON l.page = p.id
     WHERE p.id = ?
 """
@@ -54,6 +55,7 @@ _SIBLINGS = """
 class Verdict(Enum):
     SAME = auto()  # The very bytes that are stored.
     TOUCHED = auto()  # Other bytes, with the same content of its own.
+    TICKED = auto()  # Touched, if the rest of the round shows its new numbers to be counters.
     CHANGED = auto()
     MISSING = auto()
     UNKNOWN = auto()
@@ -82,18 +84,21 @@ def with_validators(old: Row, headers: dict[str, str]) -> dict[str, str]:
 class Judge:
     """It remembers each site's furniture for the round, as it was before the round changed it."""
 
-    def __init__(self, db: Database) -> None:
-        self._db, self._selectors = db, Focus.load(db).selectors
+    def __init__(self, db: Database, comparer: Comparer, counters: Counters) -> None:
+        self._db, self._comparer, self._counters = db, comparer, counters
         self._furniture: dict[str, set[str]] = {}
 
-    def verdict(self, old: Row, visit: Visit) -> Verdict:
+    def verdict(self, old: Row, visit: Visit, is_last_word: bool) -> Verdict:
         lease, result, _ = visit
         if result.outcome in (*DEFERRED, Outcome.REFUSED, Outcome.TOO_MANY_REDIRECTS):
             return Verdict.UNKNOWN
         if lease.url != old["url"] or result.outcome is Outcome.REDIRECTED:
             return Verdict.MISSING if self._has_moved(old, visit) else Verdict.UNKNOWN
-        if result.outcome in (Outcome.NOT_FOUND, Outcome.UNCHANGED):
-            return Verdict.SAME if result.outcome is Outcome.UNCHANGED else Verdict.MISSING
+        if result.outcome is Outcome.NOT_FOUND:
+            return Verdict.MISSING
+        if result.outcome is Outcome.UNCHANGED:
+            self._counters.note(old, [])
+            return Verdict.SAME
         if not (page := result.page) or _is_outage(old, page):
             return Verdict.UNKNOWN
         if self._stands_in(old, page):
@@ -101,24 +106,22 @@ class Judge:
         was_hidden = old["flaw"] == Flaw.NOINDEX
         if old["outcome"] == Outcome.GONE or (page.flaw is Flaw.NOINDEX) != was_hidden:
             return Verdict.CHANGED
-        return self._compare(old, visit)
+        return self._compare(old, visit, is_last_word)
 
-    def _compare(self, old: Row, visit: Visit) -> Verdict:
-        lease, result, _ = visit
-        response = result.response
-        raw = decompress(response.body) if result.compressed else response.body
-        if not (before := body_of(self._db, old["version"])):
-            return Verdict.CHANGED
+    def _compare(self, old: Row, visit: Visit, is_last_word: bool) -> Verdict:
+        result, counters = visit.result, self._counters
         if result.page and result.page.nofollow != old["nofollow"]:
             return Verdict.CHANGED
-        if raw == before.raw:
-            return Verdict.SAME
-        before = Body({"date": formatdate(old["fetched_at"])} | before.headers, before.raw)
-        after = Body({"date": formatdate()} | response.headers, raw)
-        is_changed = differs(
-            before, after, lease.url, partial(self._furniture_of, old), self._selectors
-        )
-        return Verdict.CHANGED if is_changed else Verdict.TOUCHED
+        difference = self._comparer.difference(old, result)
+        is_change = partial(difference.is_change, partial(self._furniture_of, old))
+        if is_change(lambda _: True):
+            return Verdict.CHANGED
+        counters.note(old, difference.ticks)
+        if not is_change(partial(counters.is_known, old)):
+            return Verdict.SAME if difference.is_identical else Verdict.TOUCHED
+        if is_change(partial(counters.counts if is_last_word else counters.may_count, old)):
+            return Verdict.CHANGED
+        return Verdict.TOUCHED if is_last_word else Verdict.TICKED
 
     def _furniture_of(self, old: Row) -> set[str]:
         if old["site"] not in self._furniture:

@@ -1,0 +1,1 @@
+"""Change detection: telling news from counters, timestamps, adverts and furniture."""
