@@ -8,11 +8,14 @@ import subprocess
 import threading
 from collections import Counter
 
+import numpy as np
 import psutil
 import pytest
 
 from tamis.engine.run import Run
 from tamis.errors import TamisError
+from tamis.frontier.queue import Frontier, Tier
+from tamis.frontier.stock import STOCKED_LINKS, Stock
 
 from web import Reply, moved, page, prose
 
@@ -78,6 +81,39 @@ def test_each_address_is_fetched_once_however_the_budget_is_cut(
         assert len(web.asked) - before == report.requests <= budget
     assert report.stopped == "nothing is left to fetch"
     world.check(web, collection)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_links_that_are_left_unread_while_others_suffice_are_not_lost(
+    serve, collection, monkeypatch, seed
+):
+    def review(stock, waiting, _is_fast):
+        stock.is_full = len(waiting) > 3
+
+    monkeypatch.setattr(Stock, "review", review)
+    world = RandomWeb(seed)
+    web = serve(world.pages)
+    options = {"topic": "astronomy: planet, star", "model": "none", "scope": "web", **web.quickly}
+    assert collection.crawl(world.seeds, max_pages=30, **options).more_pending
+    report = collection.crawl(max_pages=1000, max_time=PATIENCE, **options)
+    assert report.stopped == "nothing is left to fetch"
+    world.check(web, collection)
+
+
+@pytest.mark.parametrize(
+    ("lack", "is_full"),
+    [("nothing", True), *((lack, False) for lack in ("speed", "lane", "harvest", "site", "link"))],
+)
+def test_a_stock_of_links_is_full_only_if_nothing_could_be_gained(lack, is_full):
+    frontier, count = Frontier(0, 2 * STOCKED_LINKS), 2 * STOCKED_LINKS
+    frontier.score[1:], frontier.tier[:] = 2.0, Tier.NORMAL
+    frontier.lane[: 10 if lack == "lane" else count // 2] = 1
+    stock = Stock(frontier, lanes=2, sure_score=1.0)
+    for number in range(500):
+        stock.note_result(lack != "harvest" or number % 5 > 0)
+    stock.note_choice({"site": None, "link": 0}.get(lack, 1))
+    stock.review(np.arange(count), is_fast=lack != "speed")
+    assert stock.is_full is is_full
 
 
 def test_a_page_with_more_links_than_memory_holds_loses_none(serve, collection, monkeypatch):

@@ -95,8 +95,12 @@ class FormScorer(LinkScorer):
             if frontier.anchors[slot] in (url := frontier.urls[slot]) and anchor not in url:
                 frontier.anchors[slot], frontier.is_new[slot] = anchor, True
 
-    def sift(self, lease: Lease, source: Source) -> None:
-        """Judge the site. An off-topic one's links are left for a reverse search to find."""
+    def sift(self, fresh: list[tuple[Lease, Source]]) -> None:
+        for lease, source in fresh:
+            self._judge_site(lease, source)
+
+    def _judge_site(self, lease: Lease, source: Source) -> None:
+        """An off-topic site's links are left for a reverse search to find."""
         if not (page := source.page):
             return
         site = self._record_of(source.site)

@@ -17,7 +17,7 @@ TIE_BREAK = 1e-4
 class PluginScorer:
     """It stands for `inner` in all else. Where that is only breadth-first, it only breaks ties."""
 
-    is_selective = True
+    is_selective, can_be_sure = True, False
 
     def __init__(self, inner: LinkScorer, plugin: Plugin, db: Database, capacity: int) -> None:
         self._inner, self._plugin, self._db = inner, plugin, db

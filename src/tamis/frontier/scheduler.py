@@ -70,7 +70,8 @@ class Scheduler:
 
     def take(self, remaining: int, now: float) -> Lease | None:
         is_low = self._is_low()
-        if self._has_more_on_disk() and (is_low or now > self._swept_at + SWEEP_SECONDS):
+        is_due = is_low or now > self._swept_at + SWEEP_SECONDS
+        if is_due and self._has_more_on_disk() and not self._is_stocked():
             self._refill(now, is_low)
         while (slot := self._selector.choose(remaining, now)) is not None:
             if lease := self._lease(slot):
@@ -117,13 +118,14 @@ class Scheduler:
 
     def follow(self, recorded: list[tuple[Visit, Source | None]]) -> list[int]:
         """Queue the links of recorded visits and learn from them. Gives how many each adds."""
-        trails, sources = self.frontier.links["trail"], []
+        trails, fresh, sources = self.frontier.links["trail"], [], []
         for (lease, _, _), source in recorded:
             if source and lease.slot >= 0:
                 source.slot, source.trail = lease.slot, int(trails[lease.slot])
-                self._scorer.sift(lease, source)
+                fresh.append((lease, source))
             if source and len(source.links) and not (source.page and source.page.nofollow):
                 sources.append(source)
+        self._scorer.sift(fresh)
         added = dict(zip(sources, self._queue_links(sources), strict=True))
         counts = [added.get(source, 0) if source else 0 for _, source in recorded]
         for (visit, source), new_links in zip(recorded, counts, strict=True):
@@ -177,7 +179,9 @@ class Scheduler:
             return
         if not lease.is_seed:
             chances = source.chances if source and is_useful else None
-            self._remainder.note(lease.slot, chances is not None and max(chances.tolist()) > 0.5)
+            is_kept = chances is not None and max(chances.tolist()) > 0.5
+            self._remainder.note(lease.slot, is_kept)
+            self._selector.stock.note_result(is_kept)
             if chances is not None and self._scorer.lanes > 1 and chances[lease.lane] > 0.5:
                 self._selector.reward(lease.lane)
         if self._waste.learn(lease.first_url, is_useful):
@@ -248,13 +252,20 @@ class Scheduler:
         return source
 
     def _queue_links(self, sources: list[Source]) -> list[int]:
-        counts = self._offer(sources, is_news=True)
+        is_put_off = self._is_stocked() and all(source.page for source in sources)
+        counts = self._put_off(sources) if is_put_off else self._offer(sources, is_news=True)
         for source, (new_links, pending) in zip(sources, counts, strict=True):
             if pending or self.frontier.has_spilled or self.backlog.has_postponed:
                 self.backlog.add(source)
             assignment = self._run.sites[source.site].assignment
             assignment.promise += 0.2 * (new_links / len(source.links) - assignment.promise)
         return [new_links for new_links, _ in counts]
+
+    def _put_off(self, sources: list[Source]) -> list[tuple[int, int]]:
+        """Leave the links unread for a sweep to find, and only count those that seem new."""
+        self.frontier.has_spilled = True
+        slots = (self.frontier.find(source.links.keys.tolist()) for source in sources)
+        return [(int((each == UNKNOWN).sum()), len(each)) for each in slots]
 
     def _queue_sitemaps(self) -> None:
         """They wait behind every other link. They are filed as links of the robots.txt."""
@@ -275,6 +286,10 @@ class Scheduler:
 
     def _has_more_on_disk(self) -> bool:
         return self._resume and (self._sweep is not None or self.frontier.has_spilled)
+
+    def _is_stocked(self) -> bool:
+        """Under a limit of depth, no link can wait: it may be a shorter way to another."""
+        return self._selector.stock.is_full and self._resume and self._run.focus.max_depth is None
 
     def _is_low(self) -> bool:
         return len(self.frontier) < self.frontier.capacity // 4

@@ -23,13 +23,14 @@ class LinkScorer:
     width = 0
     is_selective = False
     has_odds = False  # Whether a score is the log odds that its link leads to a topic.
+    can_be_sure = False  # Whether links with high scores are as good as each other.
     boldness = 1.0  # How many links may be taken before the last ones' results are known.
 
     def __init__(self) -> None:
         self.leads = deque[str](maxlen=1000)  # Sites that a search engine might be asked about.
 
-    def sift(self, lease: Lease, source: Source) -> None:
-        """See a fresh source before its links are queued, and perhaps hold some back."""
+    def sift(self, fresh: list[tuple[Lease, Source]]) -> None:
+        """See fresh sources before their links are queued, and perhaps hold some back."""
 
     def trails(self, batch: Batch) -> Ints:
         """The `trail` of each link."""

@@ -10,6 +10,7 @@ from tamis.engine.dispatcher import Dispatcher
 from tamis.frontier.plan import Plan, Priority
 from tamis.frontier.queue import WAITING, Frontier, Tier
 from tamis.frontier.scorer import LinkScorer
+from tamis.frontier.stock import Stock
 from tamis.frontier.structure.waste import Waste
 
 HEAD, SAMPLE = 600, 400
@@ -46,6 +47,7 @@ class Selector:
         self._not_before = self._planned_at = 0.0
         self.is_outdated = True
         self.is_hurried = False
+        self.stock = Stock(frontier, scorer.lanes, SURE[1] if scorer.can_be_sure else np.inf)
 
     def stretch(self, remaining: int) -> int:
         """How many links to take blind: few at first, more with learning or a large budget."""
@@ -66,6 +68,8 @@ class Selector:
         if slot is None and is_old and (now >= self._not_before or not self._frontier.has_leased()):
             self._replan(remaining, now)
             slot = self._from_plan(now)
+        if slot is not None or not self._taken:
+            self.stock.note_choice(slot)
         return slot
 
     def reward(self, lane: int) -> None:
@@ -148,11 +152,13 @@ class Selector:
         is_shrinking, self._waiting = len(waiting) < self._waiting, len(waiting)
         self.is_hurried = is_fast and is_shrinking and not (is_scarce or frontier.has_spilled)
         self._rescore(waiting[self._due(waiting)])
+        self.stock.review(waiting, is_fast)
         order = frontier.best_first(waiting)
         # A front page has few links, but each may lead to as many again.
         is_young = sum(self._spent) < YOUNG_LINKS
         is_tight = is_scarce or (is_young and frontier.count_found(waiting) ** 2 > remaining)
-        if is_tight and len(looked := self._scorer.reconsider(frontier, order, self._taken)):
+        is_worth_a_look = is_tight and not self.stock.is_full
+        if is_worth_a_look and len(looked := self._scorer.reconsider(frontier, order, self._taken)):
             self._rescore(looked)
             order = frontier.best_first(waiting)
         lanes = 1 if self.is_hurried else self._scorer.lanes

@@ -52,7 +52,7 @@ def _contexts(batch: Batch, topics: int) -> tuple[Floats, Mask]:
 
 class TopicScorer(LinkScorer):
     saved_as = "TopicRanker"
-    is_selective = has_odds = True
+    is_selective = has_odds = can_be_sure = True
 
     def __init__(self, prior: Prior, capacity: int, budget: int) -> None:
         super().__init__()
@@ -83,6 +83,10 @@ class TopicScorer(LinkScorer):
     @property
     def nesting(self) -> float:
         return self._payoffs.nesting
+
+    def sift(self, fresh: list[tuple[Lease, Source]]) -> None:
+        """`learn` takes them one by one, and appraising them together is far cheaper."""
+        appraise(self._prior, [source for lease, source in fresh if lease.with_contexts])
 
     def trails(self, batch: Batch) -> Ints:
         return batch.spread(
