@@ -19,9 +19,13 @@ def folders_of(folder: str) -> list[str]:
     return ["/".join(parts[: depth + 1]) for depth in range(len(parts))]
 
 
+def masked(text: str) -> str:
+    """With one sign for all digits, so that `cs302` and `cs537` are one."""
+    return text.translate(_DIGITS)
+
+
 def tokens_of(text: str) -> list[str]:
-    """Words with their digits masked, so that `cs302` and `cs537` are one."""
-    return _TOKEN.findall(text.lower().translate(_DIGITS))
+    return _TOKEN.findall(masked(text.lower()))
 
 
 def shapes_of(url: str) -> tuple[str, str, str]:

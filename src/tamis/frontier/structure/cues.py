@@ -6,7 +6,7 @@ import numpy as np
 
 from tamis.arrays import Ints
 from tamis.frontier.sources import Batch
-from tamis.frontier.structure.addresses import folders_of, shapes_of, tokens_of
+from tamis.frontier.structure.addresses import folders_of, masked, shapes_of, tokens_of
 from tamis.frontier.structure.records import hashed
 from tamis.text.lexicon import Lexicon
 from tamis.text.paths import split
@@ -66,14 +66,15 @@ def _of_folder(folder: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
 
 
 def _first_tokens(texts: list[str], kind: str, count: int) -> Ints:
-    """Digits are masked, so that `cs302` and `cs537` are one."""
     return _tokens(kind).first_cells(texts, count)
 
 
 @cache
 def _tokens(kind: str) -> Lexicon:
+    """It sees every digit as 0, so that a new number is no new word to learn."""
+
     def buckets(words: list[str]) -> list[bytes]:
-        return [_bucket(kind + word.replace("0", "#")).to_bytes(4, "little") for word in words]
+        return [_bucket(kind + masked(word)).to_bytes(4, "little") for word in words]
 
     return Lexicon(buckets, "<i4", bytes.maketrans(b"123456789", b"0" * 9))
 
