@@ -39,7 +39,6 @@ CONSTANTS = {
     "Memory to read a PDF or an office file": "content.documents.supervisor.MOST_MEMORY",
     "Processor time to read one": "content.documents.supervisor.MOST_SECONDS",
     "Characters of text, from its opening and thr": "text.terms.SAMPLED_CHARACTERS",
-    "Characters indexed in each field": "search.indexer.INDEXED_CHARACTERS",
     "Forms": "deepweb.forms.MAX_FORMS",
     "Forms, controls and labels together": "deepweb.forms.MAX_ELEMENTS",
     "Controls of a form": "deepweb.forms.MAX_FIELDS",

@@ -234,3 +234,13 @@ def test_a_crawl_repairs_a_damaged_index_too(serve, library, collection, tamis):
 def test_searching_nothing_says_how_to_start(collection):
     with pytest.raises(TamisError, match="tamis crawl"):
         collection.search("red")
+
+
+def test_the_end_of_a_very_long_text_is_found_and_shown(collection, tmp_path):
+    ending = "The pulsar was discovered in Cambridge."
+    (path := tmp_path / "book.txt").write_text(f"{prose(1, 5000)}.\n\n" * 100 + ending)
+    assert path.stat().st_size > 2_000_000
+    collection.import_(path)
+    for query in ("pulsars", '"discovered in Cambridge"'):
+        (hit,) = collection.search(query)
+        assert ending in hit.passage

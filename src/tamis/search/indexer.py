@@ -1,5 +1,6 @@
 """Bringing the index up to the store, by replaying the store's log of changed pages."""
 
+import re
 import shutil
 from collections.abc import Callable
 from functools import cache
@@ -30,9 +31,10 @@ from tamis.text.words import spelled_out, stemming_language
 PAGES_A_COMMIT = 20_000
 PAGES_A_READ = 32
 HEAP_BYTES = 48_000_000
-INDEXED_CHARACTERS = 2_000_000
+CHARACTERS_AT_ONCE = 1_000_000  # Analysing a text takes many times its size.
 CELL = 8
 
+_PART = re.compile(rf".{{1,{CHARACTERS_AT_ONCE}}}\S{{0,1000}}", re.DOTALL)  # To the end of a word.
 _CHANGES = """
     SELECT l.seq, p.id, p.kept, p.url, p.topic, p.lang, p.site, v.title, v.description, v.keywords,
         v.is_index, CASE WHEN p.kept THEN c.texts END AS texts
@@ -133,11 +135,17 @@ def _documents(rows: list[Row], state: State) -> list[tantivy.Document]:
 def _texts(row: Row) -> list[str]:
     text, aside = texts_of(row["texts"])
     aside = f"{row['description']} {row['keywords']} {readable(row['url'])[7:]} {aside}"
-    return [part[:INDEXED_CHARACTERS] for part in (row["title"], text, aside)]
+    return [row["title"], text, aside]
 
 
 def _analysed(texts: list[str], lang: str) -> list[str]:
     """What `index.analysed` gives for each text, but for the number of spaces."""
+    if sum(map(len, texts)) <= CHARACTERS_AT_ONCE:
+        return _at_once(texts, lang)
+    return ["".join(_at_once([part], lang)[0] for part in _PART.findall(text)) for text in texts]
+
+
+def _at_once(texts: list[str], lang: str) -> list[str]:
     cells, bounds = _lexicon(lang).cells(texts)
     return [str(cells[bounds[n] : bounds[n + 1]].data, "utf-8") for n in range(len(texts))]
 

@@ -20,7 +20,7 @@ def best_passage(texts: list[str], wanted: set[str], lang: str) -> tuple[str, Ma
     best, most, size = "", -1, 0
     unspaced = list(filter(is_unspaced, wanted))
     for text in texts:
-        text = text[:SEARCHED_CHARACTERS]
+        text = _stretch(text, wanted)
         for number, match in enumerate(_PASSAGE.finditer(text)):
             found = len(wanted.intersection(analysed(match[0], lang).split()))
             found += sum(pair in match[0] for pair in unspaced)
@@ -35,6 +35,15 @@ def best_passage(texts: list[str], wanted: set[str], lang: str) -> tuple[str, Ma
         size = max(size, best.rfind(" ", 0, LENGTH))
     passage = " ".join(best[:size].split()) if best else ""
     return passage, _marks(passage, wanted, lang)
+
+
+def _stretch(text: str, wanted: set[str]) -> str:
+    """Stemming all of a book is slow, so take the part where a wanted stem is first written."""
+    if len(text) <= SEARCHED_CHARACTERS:
+        return text
+    first = min((at for at in map(text.lower().find, wanted) if at >= 0), default=0)
+    start = max(0, first - SEARCHED_CHARACTERS // 2)
+    return text[start : start + SEARCHED_CHARACTERS]
 
 
 def _marks(passage: str, wanted: set[str], lang: str) -> Marks:
