@@ -55,6 +55,11 @@ def test_nor_is_one_above_bare_names_or_numbers(names_in, text):
     assert len(names_in(text.partition("\n")[2])) == 2
 
 
+@pytest.mark.parametrize("text", ["literature\ncomputing", "politics\nhotels", "books\ncars"])
+def test_a_broad_name_is_no_header(names_in, text):
+    assert names_in(text) == text.split()
+
+
 def test_nor_is_a_title_of_one_word(names_in):
     with pytest.raises(UsageError, match="is 'Values' a header or a topic"):
         names_in(f"Values\n{BODIES[3]}")

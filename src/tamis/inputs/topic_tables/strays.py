@@ -16,6 +16,8 @@ from tamis.inputs.workbooks import stands_out
 from tamis.topics.topic import SEPARATORS, split_keywords
 
 WEIGHED_ROWS = 8
+# A bare name has no keywords to speak for it, and broad ones such as "books" are near to headings.
+BARE_LEAN = 0.45
 
 # A heading is known by being near these in meaning, in whatever words or language.
 _OVER_NAMES = ["topics", "categories", "subjects", "areas", "interests", "name", "label"]
@@ -40,8 +42,10 @@ def refuse_header(
         return
     differs = not may_be_names and (_differs(first, below) or stands_out(path, line))
     lean = _lean_to_header(first, below[:WEIGHED_ROWS], meanings, may_be_names)
-    # A bare name has no keywords to speak for it, and broad ones are near to headings.
-    needed = CLEAR_LEAN * (1 + 2 * (not any(first[1:])) - 2 * differs)
+    if any(first[1:]):
+        needed = -CLEAR_LEAN if differs else CLEAR_LEAN
+    else:
+        needed = CLEAR_LEAN if differs else BARE_LEAN
     is_doubtful = (differs and any(first[1:])) if lean is None else lean > needed
     if is_doubtful or _heads_numbers(first, below) or _is_numbered(first):
         header = "topic,keywords" if any(first[1:]) else "topic"
@@ -132,4 +136,4 @@ def _lean_to_header(
         float((meanings.of_english(headings) @ vectors[head]).max())
         for head, headings in zip(heads, (_OVER_NAMES, _OVER_KEYWORDS), strict=False)
     )
-    return as_headings - max(float(vectors[a] @ vectors[b]) for a, b in pairs)
+    return as_headings - max(0.0, *(float(vectors[a] @ vectors[b]) for a, b in pairs))
