@@ -153,6 +153,7 @@ def test_an_import_goes_on_past_a_pdf_that_expands_hugely(tamis, tmp_path):
 def test_a_document_is_refused_at_either_limit_and_the_next_is_read(limit, value, said):
     strokes = pdf(packed(b"1 1 m 5 7 l S\n" * 3_000_000, times=2))
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(supervisor, "MOST_SECONDS", 120)  # So that memory always runs out first.
         patch.setattr(supervisor, limit, value)
         with pytest.raises(UnreadableError, match=said) as refusal:
             text_of(strokes)

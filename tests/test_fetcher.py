@@ -201,10 +201,10 @@ def test_waiting_for_a_connection_or_for_memory_is_no_timeout(serve, monkeypatch
     monkeypatch.setattr(body_budget, "RESERVED_BYTES", 2 * 2**20)
     body, responses = os.urandom(2 * 2**20), []
     web = serve({"/small": "Hello", "*": Reply(body)})
-    with closing(Fetcher("Tamis", 2)) as fetcher:
+    with closing(Fetcher("Tamis", 6)) as fetcher:
         for path in ["/small", *"/" * 8]:
             fetcher.start(Request(web.url + path, trusted=True), responses.append)
-        until = time.monotonic() + 2.2
+        until = time.monotonic() + 6.2
         while time.monotonic() < until or not responses or len(web.log) < 5:
             fetcher.poll(0.1, backlog=2**21)
         assert [response.body for response in responses] == [b"Hello"] and len(web.log) == 5

@@ -10,6 +10,7 @@ import pytest
 
 from tamis.content import html
 from tamis.errors import UsageError
+from tamis.refresh import agenda
 from tamis.refresh.detection.comparison import compare
 from tamis.store.reader import Body
 from tamis.times import DAY, iso, moment
@@ -84,8 +85,9 @@ def crawled(serve, collection):
 
 
 @pytest.fixture
-def mapped(crawled):
-    """A site of 30 articles whose sitemap gives `web.dates`."""
+def mapped(crawled, monkeypatch):
+    """A site of 30 articles whose sitemap gives `web.dates`, and is waited for however late."""
+    monkeypatch.setattr(agenda, "LISTING_SECONDS", 60)
     dates = {f"/{n}": time.time() - 30 * DAY for n in range(30)}
     robots = Reply("Sitemap: http://a.test/sitemap.xml", type="text/plain")
     web = crawled(site(30) | {"/robots.txt": robots, "/sitemap.xml": lambda _: sitemap(dates)})

@@ -46,9 +46,17 @@ def texts(collection):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def chromium():
     with closing(Browser("Tamis")) as browser:
         yield browser
+
+
+@pytest.fixture
+def browser(chromium, monkeypatch):
+    """Its pages end by coming to rest, and not at a deadline that a busy machine could miss."""
+    for step in ("STARTING", "RENDER", "SETTLING", "SCROLLING"):
+        monkeypatch.setattr(browser_module, f"{step}_SECONDS", 60)
+    return chromium
 
 
 def test_scripts_and_their_data_are_fetched_politely_and_once(serve, collection):

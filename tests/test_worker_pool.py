@@ -96,9 +96,19 @@ def test_a_page_that_kills_two_workers_is_set_aside_alone(serve, collection):
 
 
 def test_a_hung_worker_is_ended(serve, collection, monkeypatch):
-    monkeypatch.setattr(pool, "SILENT_SECONDS", 2.5)
-    tar = "http://bad.test/tar"
-    outcomes = outcomes_of(collection, serve({"*": chain}), [*SEEDS, tar], Fragile(1))
+    """The pool is impatient only while one hangs, so a slow one is not taken for it twice."""
+    tar, patience = "http://bad.test/tar", pool.SILENT_SECONDS
+
+    class Replacing(Fragile):
+        def launch(self):
+            monkeypatch.setattr(pool, "SILENT_SECONDS", patience)
+            return super().launch()
+
+    def hang(asked):
+        monkeypatch.setattr(pool, "SILENT_SECONDS", 2.5)
+        return chain(asked)
+
+    outcomes = outcomes_of(collection, serve({tar: hang, "*": chain}), [*SEEDS, tar], Replacing(1))
     assert outcomes == ALL_STORED | {tar: "killed two workers"}
 
 
