@@ -3,9 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
-
-T = TypeVar("T")
+from typing import Any, Self
 
 FAILED = "**failed**"
 MOST_GROWTH = 12  # Times the time, for ten times the input.
@@ -14,7 +12,7 @@ failures: list[str] = []
 _began = time.monotonic()
 
 
-def attempt(label: str, case: Callable[..., T], *args: Any) -> T | None:
+def attempt[T](label: str, case: Callable[..., T], *args: Any) -> T | None:
     """Announce a case on stderr and run it. If it fails, say why and give None."""
     print(f"{time.monotonic() - _began:5.0f} s  {label}", file=sys.stderr, flush=True)
     try:

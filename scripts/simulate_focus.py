@@ -121,7 +121,7 @@ def disguised(data: Path, name: str) -> dict[str, Parsed]:
         parsed, links = pages[url], LinkCollector(url)
         old, page = Links(parsed.page.links), copy.copy(parsed.page)
         new = links.add_all(
-            list(map(cipher, old.urls)), list(map(names.get, old.urls, old.anchors))
+            list(map(cipher, old.urls)), list(map(names.get, old.urls, old.anchors, strict=True))
         )
         links.set_blocks(old.blocks[new].tolist())
         page.links = links.pack()

@@ -41,12 +41,21 @@ cluster, usual_path = Cluster(), os.environ.get("PYTHONPATH", "")
 
 def started(tries=3, **options):
     # Ray gives a node half a minute to start, which a busy machine may not meet.
+    before = psutil.Process().children()
     try:
-        return cluster.add_node(**small, **options)
+        node = cluster.add_node(wait=False, **small, **options)
     except Exception:
+        kill(set(psutil.Process().children()).difference(before))  # Or it would join late.
         if tries == 1:
             raise
         return started(tries - 1, **options)
+    cluster.wait_for_nodes(timeout=120)
+    return node
+
+def kill(processes):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
 
 nodes = [started(include_dashboard=False, temp_dir=os.environ["HOME"])]
 try:
@@ -61,9 +70,7 @@ try:
             raylet = nodes[-1].all_processes["raylet"][0].process
             actors = psutil.Process(raylet.pid).children(recursive=True)
             cluster.remove_node(nodes.pop(), allow_graceful=False)
-            for actor in actors:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    actor.kill()
+            kill(actors)
         print("ready", cluster.address, flush=True)
 finally:
     cluster.shutdown()

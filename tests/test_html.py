@@ -47,14 +47,19 @@ def test_one_wide_cell_does_not_pad_every_row():
     [
         lambda: "<p>a" * (html.MOST_TAGS + 1),
         lambda: "<p>" + "".join(f"<b id={n}>" for n in range(99)) + f"<p>{'x' * 50}" * 100_000,
-        lambda: f'<p><a href="{"x" * 100_000}">' + "<p>x" * 1000,
+        lambda: '<a href="/"><object>' * 200 + "x" * 300_000,
     ],
-    ids=["tiny elements", "unclosed formatting", "an unclosed link"],
+    ids=["tiny elements", "unclosed formatting", "nested links"],
 )
 def test_a_page_that_would_fill_the_memory_is_refused(markup):
     with pytest.raises(UnreadableError) as refusal:
         read(markup())
     assert refusal.value.outcome is Outcome.TOO_LARGE
+
+
+def test_a_huge_unclosed_link_is_not_copied_into_every_block():
+    document = read(f'<p><a href="{"x" * 100_000}">' + "<p>word" * 1000)
+    assert document.text.count("word") > 900 and len(document.links) < 200_000
 
 
 def described(**item):

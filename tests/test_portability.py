@@ -22,7 +22,7 @@ for module, names in {
 }.items():
     for name in names.split():
         delattr(module, name)
-sys.modules["fcntl"] = None
+sys.modules["fcntl"], os.process_cpu_count = None, os.cpu_count
 
 def pair():
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -5,6 +5,7 @@ import socket
 import ssl
 import threading
 import zlib
+from compression import zstd
 from contextlib import suppress
 
 import brotli
@@ -13,7 +14,6 @@ import h2.connection
 import h2.events
 import pytest
 import trustme
-import zstandard
 
 from tamis.errors import TamisError
 from tamis.net.guard import is_global, is_plainly_private
@@ -25,7 +25,7 @@ PACKERS = {
     "gzip": lambda body: gzip.compress(body, 1),
     "deflate": lambda body: zlib.compress(body, 1),
     "br": lambda body: brotli.compress(body, quality=1),
-    "zstd": zstandard.compress,
+    "zstd": zstd.compress,
 }
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nConnection: close\r\n"
 

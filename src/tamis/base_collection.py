@@ -9,7 +9,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate
 
 from tamis.collection_queries import CollectionQueries
 from tamis.export.options import ChunkSelection, ExportOptions, Selection
@@ -34,12 +34,8 @@ if TYPE_CHECKING:
     from tamis.refresh.remove import Removal
     from tamis.store.reader import StoredPage
 
-P = ParamSpec("P")
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def takes(
+def takes[**P, T, R](
     options: Callable[P, T],
 ) -> Callable[[Callable[[BaseCollection, T], R]], Callable[Concatenate[BaseCollection, P], R]]:
     """Give a method the arguments of an options class, so that they are declared only there."""

@@ -1,12 +1,9 @@
 """Cutting a stream into batches that are bounded both in number and in size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def batches(
+def batches[T](
     items: Iterable[T], size_of: Callable[[T], int], most_items: int, most_size: int
 ) -> Iterator[list[T]]:
     """A batch ends with the item that takes it to either bound."""

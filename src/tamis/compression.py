@@ -1,27 +1,16 @@
 """Quick compression for what is stored."""
 
-import threading
+from compression import zstd
 
-import zstandard
-
-
-class _Codecs(threading.local):
-    """A codec must not be shared between threads, and is slow to make anew for each call."""
-
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=-1).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_codecs = _Codecs()
+QUICK_LEVEL = -1
 
 
 def compress(data: bytes) -> bytes:
-    return _codecs.compress(data)
+    return zstd.compress(data, QUICK_LEVEL)
 
 
 def decompress(data: bytes) -> bytes:
-    return _codecs.decompress(data)
+    return zstd.decompress(data)
 
 
 def texts_of(packed: bytes | None) -> tuple[str, str]:

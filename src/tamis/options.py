@@ -91,7 +91,7 @@ class WorkOptions(Checked):
 class TopicOptions(WorkOptions):
     """What the pages should be about."""
 
-    topic: "Sequence[str | Topic] | str" = option(
+    topic: Sequence[str | Topic] | str = option(
         (),
         "A topic: a name, and keywords if you like.",
         '"NAME[: WORD, ...]"',
@@ -120,7 +120,7 @@ class PluginOptions(WorkOptions):
         unchecked,
         is_local=True,
     )
-    hooks: "Plugin | None" = field(default=None, init=False, repr=False)
+    hooks: Plugin | None = field(default=None, init=False, repr=False)
 
 
 @dataclass(kw_only=True)
@@ -174,9 +174,9 @@ class FetchOptions(PluginOptions):
     change: bool = option(
         False, "Go on without the proxy, logins or plug-in that were used before.", "", bool
     )
-    progress: "Callable[[Report], None] | None" = None
+    progress: Callable[[Report], None] | None = None
     stop: threading.Event = field(default_factory=threading.Event)
-    logins: "Logins | None" = field(default=None, init=False, repr=False)
+    logins: Logins | None = field(default=None, init=False, repr=False)
 
 
 @dataclass
@@ -263,7 +263,7 @@ class RefreshOptions(FetchOptions):
     )
     watch: bool = option(False, "Go on for good, one round after another.", "", bool)
     every: float | str = option(3600.0, "With --watch, the time from round to round.", "T", span)
-    after_round: "Callable[[Report], None]" = lambda report: None
+    after_round: Callable[[Report], None] = lambda report: None
 
 
 @dataclass

@@ -68,7 +68,7 @@ def degree_distribution(path: Path, degrees: Mapping[str, Ints], noun: str) -> N
             degree, count = np.unique(values[values > 0], return_counts=True)
             label = f"{direction}-degree ({np.sum(values == 0):,} {noun} have none)"
             axes.plot(degree, count, marker, markersize=4, alpha=0.7, label=label)
-            corners.append((degree.max(initial=0), count.max(initial=0)))
+            corners.append((int(degree.max(initial=0)), int(count.max(initial=0))))
         widest, tallest = 1.3 * np.max(corners, 0)
         axes.set(xlim=(0.8, widest), ylim=(0.8, tallest), xscale="log", yscale="log")
         axes.set(xlabel=f"Degree: distinct {noun} linking in, or linked to", ylabel=noun.title())

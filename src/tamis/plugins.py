@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -28,7 +28,6 @@ HOOKS = ("keep", "fields", "score")
 NAMED_FAILURES = 5
 LARGEST_SCORE = 1e6
 
-T = TypeVar("T")
 
 log = logging.getLogger("tamis")
 
@@ -84,7 +83,7 @@ class Plugin:
     def score(self, link: PluginLink) -> float:
         return self._call("score", link, _as_score)[0] or 0.0
 
-    def _call(
+    def _call[T](
         self, name: str, given: PluginPage | PluginLink, convert: Callable[[Any], T]
     ) -> tuple[T | None, str | None]:
         if not (function := self._functions.get(name)):

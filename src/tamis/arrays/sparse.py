@@ -24,7 +24,7 @@ class Sparse:
     width: int
 
     @classmethod
-    def counted(cls, rows: Ints, columns: Ints, size: int) -> "Sparse":
+    def counted(cls, rows: Ints, columns: Ints, size: int) -> Sparse:
         """A square matrix of how many times each pair of a row and a column is given."""
         cells = rows.astype(np.int64) << 32
         cells |= columns
@@ -49,7 +49,7 @@ class Sparse:
         return np.repeat(np.arange(len(self), dtype=np.int32), self.row_sizes)
 
     @cached_property
-    def transposed(self) -> "Sparse":
+    def transposed(self) -> Sparse:
         # Each column has its entry's place packed beside it: sorting is far quicker than argsort.
         order = self.columns.astype(np.int64) << 32
         order |= np.arange(len(order), dtype=np.uint32)

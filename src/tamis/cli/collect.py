@@ -40,12 +40,12 @@ def refresh(collection: Collection, as_json: bool, **options: Any) -> None:
     display = ExitStack()
     update: Callable[[Report], None] | None = None
 
-    def progress(report: "Report") -> None:
+    def progress(report: Report) -> None:
         nonlocal update
         update = update or display.enter_context(showing_progress())
         update(report)
 
-    def after_round(report: "Report") -> None:
+    def after_round(report: Report) -> None:
         """The live line goes first: rows would tear it, and nothing moves between rounds."""
         nonlocal update
         display.close()

@@ -50,7 +50,7 @@ def _refuse_misspelt_options(query: tuple[str, ...]) -> None:
             )
 
 
-def _highlighted(hit: "Hit") -> str:
+def _highlighted(hit: Hit) -> str:
     text = safe(hit.passage)
     for start, end in reversed(hit.marks):
         text = text[:start] + click.style(text[start:end], fg="yellow", bold=True) + text[end:]

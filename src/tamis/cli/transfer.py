@@ -87,11 +87,11 @@ def categorize(collection: Collection, as_json: bool, **options: Any) -> None:
     """Give a topic to each page of these paths or the collection."""
     sizes = Counter[str]()
 
-    def tallied(page: "Categorized") -> "Categorized":
+    def tallied(page: Categorized) -> Categorized:
         sizes[page.topic or "with no topic"] += 1
         return page
 
-    def show(pages: Iterator["Categorized"]) -> None:
+    def show(pages: Iterator[Categorized]) -> None:
         emit(pages, as_json, ("url", "topic", "terms"))
 
     with _counting() as progress:

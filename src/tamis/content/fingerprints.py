@@ -40,7 +40,7 @@ class Bands(NamedTuple):
     hint: int
 
     @classmethod
-    def of(cls, title: str, sketch: bytes, digest: int) -> "Bands":
+    def of(cls, title: str, sketch: bytes, digest: int) -> Bands:
         least = memoryview(sketch[:80]).cast("I").tolist()
         groups = ([term for term in least[:16] if term % 2 == odd][:2] for odd in (0, 1))
         even, odd = (key_of(f"{title} {group}") for group in groups)
@@ -57,7 +57,7 @@ class Fingerprint(NamedTuple):
     digest: int
     sketch: bytes
 
-    def is_related(self, other: "Fingerprint") -> bool:
+    def is_related(self, other: Fingerprint) -> bool:
         """A page of bare numbers has no sketch."""
         is_alike = bool(self.sketch) and resemblance(self.sketch, other.sketch) >= UNRELATED
         return self.digest == other.digest or is_alike

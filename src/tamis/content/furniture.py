@@ -61,7 +61,7 @@ class Furniture:
         return np.array(keys, "<u4").tobytes() if self else b""
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Furniture":
+    def unpack(cls, packed: bytes) -> Furniture:
         if not packed:
             return cls()
         count, *keys = np.frombuffer(packed, "<u4").tolist()

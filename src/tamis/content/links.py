@@ -70,7 +70,7 @@ class Links:
         return np.frombuffer(known.ljust(4 * len(self), b"\0"), "<u4")
 
     @classmethod
-    def of(cls, urls: Iterable[str], role: Role = Role.ANCHOR) -> "Links":
+    def of(cls, urls: Iterable[str], role: Role = Role.ANCHOR) -> Links:
         """Links to normalized addresses that no page holds, such as seeds."""
         distinct = list(dict.fromkeys(urls))
         records = [_record(url) + bytes([role]) for url in distinct]

@@ -59,7 +59,9 @@ def _emphasis(element: Element, inner: str) -> str:
     """Always in asterisks. The renderer would write HTML wherever a strict parser might trip."""
     if not (words := inner.strip()) or "\n" in words:
         return inner
+    # The renderer has escaped what would mean something at the start of a line.
     words = _DECIMAL.sub(r"\1.", words) if "\\." in words else words
+    words = words[1:] if words.startswith("\\:") else words
     mark, text = "**" if element.tag in ("b", "strong") else "*", element.text
     return f"{' ' * text[:1].isspace()}{mark}{words}{mark}{' ' * text[-1:].isspace()}"
 

@@ -114,7 +114,7 @@ class SearchEngine(Middleware):
                 self._wait(query, str(error))
             except RefusedError as error:
                 self._give_up(str(error))
-            except (ValueError, LookupError, TypeError, AttributeError):
+            except ValueError, LookupError, TypeError, AttributeError:
                 if not (may_be_wiki and self._finds_wiki(visit)):
                     self._give_up(f"its answer is not {self._api.name}'s JSON")
             else:

@@ -119,7 +119,8 @@ class FormScorer(LinkScorer):
 
     def trails(self, batch: Batch) -> Ints:
         site, trail = batch.spread([(source.site, source.trail) for source in batch.sources]).T
-        return np.where(batch.sites == site, trail + 1, 0)
+        trails: Ints = np.where(batch.sites == site, trail + 1, 0)
+        return trails
 
     def score(self, frontier: Frontier, slots: Ints) -> tuple[Floats, Ints]:
         self._read_new(frontier, slots[frontier.is_new[slots]])
@@ -250,7 +251,8 @@ class FormScorer(LinkScorer):
     def _numbers(self, sites: Ints) -> Floats:
         distinct, place = np.unique(sites, return_inverse=True)
         rows = [self._sites.get(key, _UNSEEN).numbers for key in distinct.tolist()]
-        return np.array(rows)[place].T
+        numbers: Floats = np.array(rows)[place].T
+        return numbers
 
     def _read_new(self, frontier: Frontier, slots: Ints) -> None:
         trails = frontier.links["trail"][slots].tolist()

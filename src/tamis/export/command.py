@@ -81,7 +81,7 @@ def selected_pages(folder: Path, selection: Selection) -> Iterator[StoredPage]:
         yield from pages_of(db, selection)
 
 
-def selected_chunks(folder: Path, selection: ChunkSelection) -> Iterator["Chunk"]:
+def selected_chunks(folder: Path, selection: ChunkSelection) -> Iterator[Chunk]:
     from tamis.export.chunks import chunks_of
 
     with database.reading(folder) as db:

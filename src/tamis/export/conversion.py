@@ -5,12 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tamis.content.stored_body import StoredBody
 from tamis.store.reader import StoredPage
-
-R = TypeVar("R")
 
 # Starting workers costs about half of this, so a short export is better off without them.
 SECONDS_ALONE = 0.8
@@ -29,7 +27,7 @@ class Original(NamedTuple):
         return len(self.page.text) + (len(self.body.data) if self.body else 0)
 
 
-def converted(originals: Iterator[Original], convert: Callable[[Original], R]) -> Iterator[R]:
+def converted[R](originals: Iterator[Original], convert: Callable[[Original], R]) -> Iterator[R]:
     """`convert` must pickle, and must not give None."""
     spent = 0.0
     for original in originals:
@@ -42,7 +40,7 @@ def converted(originals: Iterator[Original], convert: Callable[[Original], R]) -
         yield result
 
 
-def _in_workers(originals: Iterator[Original], convert: Callable[[Original], R]) -> Iterator[R]:
+def _in_workers[R](originals: Iterator[Original], convert: Callable[[Original], R]) -> Iterator[R]:
     from tamis.inputs.batch_job import mapped
     from tamis.options import WorkOptions
     from tamis.workers.launch import PAGES_A_WORKER, launcher_for
@@ -65,7 +63,7 @@ def _in_workers(originals: Iterator[Original], convert: Callable[[Original], R])
 
 
 @dataclass(frozen=True)
-class _Each(Generic[R]):
+class _Each[R]:
     convert: Callable[[Original], R]
 
     def __call__(self, originals: list[Original | None]) -> list[R | None]:

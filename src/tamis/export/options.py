@@ -37,7 +37,7 @@ def _when(value: Any) -> When:
 def _number(value: Any) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError("must be a number") from None
 
 

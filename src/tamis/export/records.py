@@ -49,7 +49,7 @@ def pages_of(db: Database, selection: Selection) -> Iterator[StoredPage]:
     )
 
 
-def originals_of(db: Database, selection: Selection) -> Iterator["Original"]:
+def originals_of(db: Database, selection: Selection) -> Iterator[Original]:
     from tamis.export.conversion import Original
     from tamis.export.text_formats import trafilatura
 

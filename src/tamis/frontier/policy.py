@@ -42,10 +42,16 @@ class LinkPolicy:
         """Why the scope rules out each of these links, if it does. Only a ban rules out a seed."""
         is_listing = batch.roles[places] == int(Role.LISTING)
         found = list(
-            map(self.scope.refusal, urls, batch.depths[places].tolist(), is_listing.tolist())
+            map(
+                self.scope.refusal,
+                urls,
+                batch.depths[places].tolist(),
+                is_listing.tolist(),
+                strict=True,
+            )
         )
         if self.scope.has_bans:
-            bans = map(self.scope.ban, urls, batch.anchors(places))
+            bans = map(self.scope.ban, urls, batch.anchors(places), strict=True)
             found = [why or ban for why, ban in zip(found, bans, strict=True)]
         for n in batch.spread([source.seed for source in batch.sources])[places].nonzero()[0]:
             found[n] = self.scope.ban(urls[n])

@@ -192,7 +192,7 @@ class Scheduler:
         frontier, url = self.frontier, self.frontier.urls[slot]
         _, _, parent, _, _, depth, _, role, seed, doubtful, *_ = frontier.links[slot].item()
         if not seed and (
-            why := self._policy.objection(url, role, doubtful)
+            why := self._policy.objection(url, role, bool(doubtful))
             or self._scorer.objection(frontier, slot)
         ):
             self._run.report.skipped[why] += 1
@@ -207,7 +207,7 @@ class Scheduler:
             return None
         lease = Lease(url, Kind.LISTING if role == Role.LISTING else Kind.PAGE, origin, slot)
         lease.lane, lease.with_contexts = int(frontier.lane[slot]), not self._selector.is_hurried
-        lease.is_seed, lease.guessed, lease.is_doubtful = seed > 0, seed > 1, doubtful
+        lease.is_seed, lease.guessed, lease.is_doubtful = seed > 0, seed > 1, bool(doubtful)
         return lease
 
     def _paid(self, visit: Visit) -> Visit | None:

@@ -211,8 +211,10 @@ class Selector:
 
 def _tiers(links: np.ndarray) -> Ints:
     """Seeds that have failed go after the others, or a few could bar the way to all the rest."""
-    tiers = np.where(links["doubtful"], Tier.DOUBTFUL, Tier.NORMAL)
+    tiers: Ints = np.where(links["doubtful"], Tier.DOUBTFUL, Tier.NORMAL)
     tiers[links["postponed"]] = Tier.POSTPONED
     tiers[links["failed"]] = Tier.FAILED
     tiers[links["role"] == Role.LISTING] = Tier.LISTING
-    return np.where(links["seed"], np.where(links["failed"], Tier.FAILED_SEED, Tier.SEED), tiers)
+    seeds = np.flatnonzero(links["seed"])
+    tiers[seeds] = np.where(links["failed"][seeds], Tier.FAILED_SEED, Tier.SEED)
+    return tiers

@@ -96,7 +96,7 @@ def _edges(
     inside = kept.keys if pages else kept.site_keys
     index, own_sites = KeyIndex(inside), kept.site_keys[kept.sites]
     parts = [_Edges(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, bool))]
-    unknown = [np.zeros(0, np.int64)]
+    unknown: list[Ints] = [np.zeros(0, np.int64)]
     for batch in batches:
         external = batch.sites != own_sites.take(batch.sources)
         wanted = batch.keys != kept.keys.take(batch.sources) if pages else external
@@ -105,7 +105,7 @@ def _edges(
         known = part.targets != ABSENT
         if everything:
             unknown.append(keys[~known])
-        parts.append(part if everything else _Edges(*(column[known] for column in part)))
+        parts.append(part if everything else _Edges._make(column[known] for column in part))
     edges = _Edges(*map(np.concatenate, zip(*parts, strict=True)))
     return edges, _number_cited_only(edges, np.concatenate(unknown), len(inside), kept.ids)
 

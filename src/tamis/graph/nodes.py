@@ -112,5 +112,7 @@ class Nodes:
         links = Links(db.one("SELECT links FROM links WHERE page = ?", page) or bytes(4))
         keys, sites = links.keys.copy(), links.sites.copy()
         aliases.follow(keys, sites)
-        urls = map(aliases.final.get, links.keys.tolist(), links.urls if len(links) else [])
+        urls = map(
+            aliases.final.get, links.keys.tolist(), links.urls if len(links) else [], strict=True
+        )
         return dict(zip((keys if self.are_pages else sites).tolist(), urls, strict=True))

@@ -18,7 +18,7 @@ class Analyst:
     setup: Setup
 
     @classmethod
-    def of(cls, focus: Focus, labeller: Labeller | None) -> "Analyst":
+    def of(cls, focus: Focus, labeller: Labeller | None) -> Analyst:
         prior, forms = labeller.prior if labeller else None, forms_in if focus.forms else None
         return cls(
             Setup(
@@ -36,7 +36,7 @@ class Analyst:
             if not item.failure:
                 analysis.add(result, item.url)
         analysis.finish()
-        return list(map(_copy, items, read))
+        return list(map(_copy, items, read, strict=True))
 
 
 def _copy(item: Item, result: Result) -> Copy | Item:

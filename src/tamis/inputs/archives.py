@@ -57,7 +57,7 @@ def _warc_items(file: Any, source: Item) -> Iterator[Item]:
             yield _warc_item(record, item)
 
 
-def _warc_item(record: "WarcRecord", item: Item) -> Item:
+def _warc_item(record: WarcRecord, item: Item) -> Item:
     if record.headers.get("WARC-Type") == "revisit":
         return item.failed(Outcome.UNCHANGED, "a revisit, which has no body of its own")
     if record.content_length > LARGEST_CAPTURE:
@@ -124,7 +124,7 @@ def _json_item(line: bytes, item: Item) -> Item:
     """A title and a text become a page of HTML, so that both are read and stored like any other."""
     try:
         row = {name: value for name, value in orjson.loads(line).items() if isinstance(value, str)}
-    except (orjson.JSONDecodeError, AttributeError):
+    except orjson.JSONDecodeError, AttributeError:
         return item.failed(Outcome.UNREADABLE, "not a JSON object")
     if not (row.get("html") or "text" in row):
         return item.failed(Outcome.NOT_A_DOCUMENT, "no field named text or html")

@@ -7,7 +7,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from tamis.batches import batches
 from tamis.content.formats import may_take_seconds
@@ -20,9 +19,6 @@ from tamis.workers.launch import MOST_DEFAULT_WORKERS, PAGES_A_WORKER, Launcher
 from tamis.workers.messages import Setup
 from tamis.workers.pool import WorkerPool
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 BATCH_PAGES, BATCH_BYTES = 128, 2 * 2**20
 ARCHIVED_PAGE_BYTES = 8000
 NAMED_FAILURES = 5
@@ -32,7 +28,7 @@ _FAULTS = (Outcome.UNREADABLE, Outcome.TOO_LARGE, Outcome.CUT_SHORT)
 log = logging.getLogger("tamis")
 
 
-def mapped(
+def mapped[T, R](
     launcher: Launcher,
     mapper: Callable[[list[T]], list[R]],
     inputs: Iterable[T],
@@ -44,7 +40,7 @@ def mapped(
 
 
 @dataclass(frozen=True)
-class EachItem(Generic[R]):
+class EachItem[R]:
     """A mapper that gives `work`'s result for each item, or else the item with its failure."""
 
     work: Callable[[Item], R]
@@ -92,7 +88,7 @@ class Tally:
             log.warning("Gave no page: %s.", reasons)
 
 
-def results(
+def results[R](
     launcher: Launcher,
     mapper: Callable[[list[Item]], list[R | Item]],
     items: Iterable[Item],

@@ -24,10 +24,10 @@ class Item:
     failure: Outcome | None = None
     detail: str = ""
 
-    def failed(self, failure: Outcome, detail: str = "") -> "Item":
+    def failed(self, failure: Outcome, detail: str = "") -> Item:
         return Item(self.name, self.url, failure=failure, detail=detail)
 
-    def within_limit(self) -> "Item":
+    def within_limit(self) -> Item:
         return self.failed(Outcome.TOO_LARGE) if len(self.body) > LARGEST_DOCUMENT else self
 
     def decoded(self) -> bytes:

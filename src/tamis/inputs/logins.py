@@ -41,7 +41,7 @@ class Logins:
     passwords: dict[str, str] | None = field(repr=False)
 
     @classmethod
-    def read(cls, cookie_file: Path | None, with_netrc: bool) -> "Logins":
+    def read(cls, cookie_file: Path | None, with_netrc: bool) -> Logins:
         cookies = _cookies(cookie_file) if cookie_file else []
         return cls(cookie_file, cookies, _passwords() if with_netrc else None)
 

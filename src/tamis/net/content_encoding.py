@@ -3,9 +3,9 @@
 import re
 import zlib
 from collections.abc import Callable
+from compression import zstd
 
 import brotli
-import zstandard
 from isal import isal_zlib
 
 from tamis.outcomes import Outcome
@@ -13,7 +13,6 @@ from tamis.outcomes import Outcome
 LARGEST_DOCUMENT = 20 * 2**20
 LARGEST_SITEMAP = 50 * 2**20
 GZIP_MAGIC = b"\x1f\x8b"
-CHECKED_FRAMES = 256
 MOST_MEMBERS = 20_000
 
 _PLAIN = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s{0,99}(?:<!doctype|<html|<\?xml|%PDF-)")
@@ -51,17 +50,12 @@ def _unbrotli(body: bytes, room: int) -> tuple[bytes, bool]:
 
 
 def _unzstd(body: bytes, room: int) -> tuple[bytes, bool]:
-    """One of zstandard's readers keeps to a limit, and another sees where a frame ends."""
-    decoder = zstandard.ZstdDecompressor()
-    plain = decoder.stream_reader(body, read_across_frames=True).read(room)
-    for _ in range(CHECKED_FRAMES):
-        if not body or len(plain) == room:
-            break
-        (frame := decoder.decompressobj()).decompress(body)
-        if not frame.eof:
-            return plain, False
-        body = frame.unused_data
-    return plain, True
+    frames: list[bytes] = []
+    while body and room > 0 and len(frames) < MOST_MEMBERS:
+        decoder = zstd.ZstdDecompressor()
+        frames.append(decoder.decompress(body, room))
+        body, room = decoder.unused_data, room - len(frames[-1])
+    return b"".join(frames), decoder.eof and not body
 
 
 _DECODERS: dict[str, Callable[[bytes, int], tuple[bytes, bool]]] = {
@@ -71,7 +65,7 @@ _DECODERS: dict[str, Callable[[bytes, int], tuple[bytes, bool]]] = {
     "br": _unbrotli,
     "zstd": _unzstd,
 }
-_BROKEN = (isal_zlib.error, zlib.error, brotli.error, zstandard.ZstdError, EOFError)
+_BROKEN = (isal_zlib.error, zlib.error, brotli.error, zstd.ZstdError, EOFError)
 
 
 def decode(body: bytes, content_encoding: str, limit: int = LARGEST_DOCUMENT) -> bytes:

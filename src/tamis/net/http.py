@@ -88,5 +88,5 @@ def http_date(value: str) -> float | None:
     value = re.sub(r"(?<=GMT),.*", "", value)  # A proxy may have joined two dates.
     try:
         return mktime_tz(parsed) if (parsed := parsedate_tz(value)) else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

@@ -158,5 +158,5 @@ def _timestamp(value: str) -> float | None:
     try:
         moment = datetime.fromisoformat(value)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return http_date(value[:60])

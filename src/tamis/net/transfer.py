@@ -48,7 +48,7 @@ class Transfer:
     is_http1: bool
 
     def __init__(
-        self, options: dict[int, Any], budget: BodyBudget, on_pause: Callable[["Transfer"], None]
+        self, options: dict[int, Any], budget: BodyBudget, on_pause: Callable[[Transfer], None]
     ) -> None:
         self.curl = pycurl.Curl()
         self._wanted, self.lacked_files = 0, False

@@ -32,7 +32,7 @@ def normalize(url: str) -> str | None:
     """The one spelling of an absolute http or https address, or None if it is not one."""
     try:
         return _tidy(can_ada.parse(url))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 
@@ -44,7 +44,7 @@ def resolve(base: can_ada.URL, href: str, encoding: str = "utf-8") -> str | None
             safe = "".join(map(chr, range(128)))
             href = path + mark + quote(query, safe, encoding, "xmlcharrefreplace")
         return _tidy(base + href)
-    except (ValueError, TypeError, LookupError):
+    except ValueError, TypeError, LookupError:
         return None
 
 
@@ -54,7 +54,7 @@ def redirect_target(url: str, location: str) -> str | None:
         target = can_ada.parse(url) + location.replace("\\x", "%")  # Bytes that are not UTF-8.
         if not location or not _tidy(target):
             return None
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return f"{target.origin}{target.pathname}{target.search}"
 

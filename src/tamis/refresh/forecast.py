@@ -21,7 +21,7 @@ class Forecast:
     points: list[tuple[float, float]] = field(default_factory=list)
 
     @classmethod
-    def load(cls, db: Database) -> "Forecast":
+    def load(cls, db: Database) -> Forecast:
         return cls(**db.setting("forecast") or {})
 
     def save(self, db: Database) -> None:

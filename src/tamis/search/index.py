@@ -27,11 +27,11 @@ class State:
     langs: list[str] = field(default_factory=list)
 
     @classmethod
-    def load(cls, db: Database, home: Path) -> "State":
+    def load(cls, db: Database, home: Path) -> State:
         blank = cls(db.one("SELECT started_at FROM runs ORDER BY id"))
         try:
             saved = cls(**orjson.loads((home / FOLDER / "state.json").read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return blank
         is_ours = (saved.collection, saved.layout) == (blank.collection, LAYOUT)
         return saved if is_ours and saved.seq <= latest(db) else blank

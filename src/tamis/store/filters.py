@@ -15,7 +15,7 @@ class Filters:
     site: str | None = None
     min_score: float | None = None
 
-    def checked(self, db: Database) -> "Filters":
+    def checked(self, db: Database) -> Filters:
         """The same filters, spelled as the store spells them."""
         return replace(
             self,

@@ -52,7 +52,7 @@ class Focus:
         return self.used_cookies or self.used_headers
 
     @property
-    def selectors(self) -> "Selectors | None":
+    def selectors(self) -> Selectors | None:
         from tamis.content.selectors import Selectors  # It needs the parser.
 
         return Selectors(tuple(self.select), tuple(self.drop)) if self.select or self.drop else None
@@ -61,7 +61,7 @@ class Focus:
         return not self.langs or lang in self.langs
 
     @classmethod
-    def load(cls, db: Database) -> "Focus":
+    def load(cls, db: Database) -> Focus:
         saved = db.setting("focus") or {}
         return cls(**saved | {"topics": tuple(Topic(**each) for each in saved.get("topics", ()))})
 

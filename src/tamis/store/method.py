@@ -15,7 +15,7 @@ class Method:
     exhaustive: bool = False
 
     @classmethod
-    def load(cls, db: Database) -> "Method":
+    def load(cls, db: Database) -> Method:
         """Format 1 saved no method, but its labels and its trained model show which it was."""
         if saved := db.setting("method"):
             return cls(**saved)

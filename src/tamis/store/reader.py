@@ -69,12 +69,12 @@ class StoredPage:
     def markdown(self) -> str:
         return self._body().markdown()
 
-    def placed(self, folder: Path, version: int) -> "StoredPage":
+    def placed(self, folder: Path, version: int) -> StoredPage:
         """Say where its body is. JSON leaves out a name that starts with an underscore."""
         vars(self)["_place"] = (folder, version)
         return self
 
-    def _body(self) -> "StoredBody":
+    def _body(self) -> StoredBody:
         if not (place := vars(self).get("_place")):
             raise TamisError("Only a page as a collection gave it can read its body.")
         with reading(place[0]) as db:
@@ -228,7 +228,7 @@ class BodyReader:
         self._db, self._selectors = db, Focus.load(db).selectors
         self._furniture = lru_cache(1000)(partial(furniture_at, db))
 
-    def read(self, url: str, text: str, version: int) -> "StoredBody":
+    def read(self, url: str, text: str, version: int) -> StoredBody:
         from tamis.content.stored_body import StoredBody
 
         body = body_of(self._db, version) or Body({}, b"")
@@ -236,7 +236,7 @@ class BodyReader:
         return StoredBody(url, text, body.headers, body.decoded(), furniture, self._selectors)
 
 
-def furniture_at(db: Database, host: str) -> "Furniture":
+def furniture_at(db: Database, host: str) -> Furniture:
     from tamis.content.furniture import Furniture  # It needs NumPy, which a plain export does not.
 
     return Furniture.unpack(db.one("SELECT furniture FROM furniture WHERE host = ?", host) or b"")

@@ -45,7 +45,7 @@ class Language(NamedTuple):
 UNKNOWN = Language(None, None)
 
 
-def identify(document: "Document", thorough: bool = False) -> Language:
+def identify(document: Document, thorough: bool = False) -> Language:
     """The language of the largest share of the prose. A `thorough` look reads more of it."""
     text = document.text if document.prose is None else document.prose
     declared = primary_code(document.declared_lang)
@@ -59,7 +59,7 @@ def identify(document: "Document", thorough: bool = False) -> Language:
     return language
 
 
-def language_of(document: "Document", thorough: bool = False) -> str | None:
+def language_of(document: Document, thorough: bool = False) -> str | None:
     return identify(document, thorough).code
 
 

@@ -146,7 +146,7 @@ def model() -> LanguageModel:
     paths = [folder / f"{name}.npy" for name in LanguageModel._fields]
     try:
         arrays = [np.asarray(np.load(path, mmap_mode="r")) for path in paths]
-    except (OSError, ValueError, EOFError):
+    except OSError, ValueError, EOFError:
         arrays = _unpacked()
         if cache_folder().is_absolute():  # A user may have no home.
             _save(paths, arrays)

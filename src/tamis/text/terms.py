@@ -108,7 +108,7 @@ class Bag(NamedTuple):
     counts: Floats
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Bag":
+    def unpack(cls, packed: bytes) -> Bag:
         size = len(packed) // 5
         counts = np.frombuffer(packed, np.uint8, size, 4 * size)
         return cls(np.frombuffer(packed, "<u4", size), counts.astype(np.float32))

@@ -3,14 +3,13 @@
 import unicodedata
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import Stemmer
 
 if TYPE_CHECKING:
     import regex
 
-T = TypeVar("T")
 
 LONGEST_WORD = 60
 CACHED_CHUNKS = 150_000
@@ -48,7 +47,7 @@ _OWN_SCRIPT = {"sr": "CYRILLIC", "fa": "ARABIC", "ne": "DEVANAGARI", "yi": "HEBR
 
 
 @cache
-def word_pattern() -> "regex.Pattern[str]":
+def word_pattern() -> regex.Pattern[str]:
     """Matches one word, or one run of a script that is written without spaces."""
     import regex
 
@@ -59,7 +58,7 @@ def word_pattern() -> "regex.Pattern[str]":
 
 
 @cache
-def _unspaced_pattern() -> "regex.Pattern[str]":
+def _unspaced_pattern() -> regex.Pattern[str]:
     import regex
 
     return regex.compile(f"[{_UNSPACED}]")
@@ -108,7 +107,7 @@ def words_of_chunk(chunk: bytes) -> list[str]:
     return [chunk.decode()] if chunk.isalnum() else words(chunk.decode())
 
 
-class ChunkCache(dict[bytes, T]):
+class ChunkCache[T](dict[bytes, T]):
     """Remembers, within a bound, what `convert` makes of the words of each chunk."""
 
     def __init__(self, convert: Callable[[list[str]], T]) -> None:

@@ -87,7 +87,7 @@ def choose_k(vectors: Floats) -> int:
     choices = range(1, min(LARGEST_CHOICE, max(len(sample) // 2, 2)) + 1)
     scores = [silhouette(sample, kmeans(sample, k)[1]) / k ** (1 / 3) for k in choices]
     # Rounding lets equal scores tie, and the fewest groups then win.
-    return choices[np.round(scores, 5).argmax()]
+    return choices[int(np.round(scores, 5).argmax())]
 
 
 def telling_terms(bags: Sequence[Bag], labels: Ints, groups: int) -> list[Terms]:
@@ -120,7 +120,7 @@ class Grouping:
     centres: Floats
 
     @classmethod
-    def fit(cls, bags: Sequence[Bag], k: int | None) -> "Grouping":
+    def fit(cls, bags: Sequence[Bag], k: int | None) -> Grouping:
         # A latent space leaves out the terms of a single bag, but a few bags may have no others.
         latent = Latent.fit([*bags, *bags] if len(bags) < FEW_BAGS else bags)
         vectors = latent.project(bags)

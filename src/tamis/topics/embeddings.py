@@ -60,9 +60,9 @@ class Embeddings:
     centre: Floats
     axes: Floats
     find_folder: FolderFinder | None = None
-    tokens: "Tokens | None" = None
+    tokens: Tokens | None = None
     _failed: set[bool] = field(default_factory=set)
-    _loading: "tuple[Background[Tokens], bool] | None" = None
+    _loading: tuple[Background[Tokens], bool] | None = None
 
     def __bool__(self) -> bool:
         return self.name != NO_MODEL
@@ -141,7 +141,7 @@ class Embeddings:
         self._loading = Background(partial(self._make_tokens, self.find_folder, download)), download
         return True
 
-    def _make_tokens(self, find_folder: FolderFinder, download: bool) -> "Tokens":
+    def _make_tokens(self, find_folder: FolderFinder, download: bool) -> Tokens:
         from tamis.topics.word_model.tokens import Tokens, scale_of
 
         if self.name == DEFAULT_MODEL:
@@ -164,7 +164,7 @@ class _NotDownloadedError(TamisError):
     pass
 
 
-def _encoder(folder: str) -> "Encoder":
+def _encoder(folder: str) -> Encoder:
     from tamis.topics.word_model.encoder import encoder_in
 
     return encoder_in(folder)

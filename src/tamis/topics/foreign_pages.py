@@ -24,7 +24,7 @@ class Sampled(NamedTuple):
     bag: bytes
 
     @classmethod
-    def of(cls, text: str) -> "Sampled":
+    def of(cls, text: str) -> Sampled:
         lang = language_of(Document(text=text))
         return cls(text, lang, packed_bag(text, lang))
 

@@ -21,11 +21,11 @@ class Latent:
     axes: Floats
 
     @classmethod
-    def empty(cls) -> "Latent":
+    def empty(cls) -> Latent:
         return cls(np.zeros(0, np.uint32), np.zeros((0, 0), np.float32))
 
     @classmethod
-    def fit(cls, bags: Sequence[Bag]) -> "Latent":
+    def fit(cls, bags: Sequence[Bag]) -> Latent:
         terms, pages = np.unique(np.concatenate([bag.terms for bag in bags]), return_counts=True)
         common = np.sort(np.argsort(-pages, kind="stable")[: min(MOST_TERMS, (pages > 1).sum())])
         if not len(common):

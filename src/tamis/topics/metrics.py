@@ -26,7 +26,7 @@ class TopicScore:
     f: float
 
     @classmethod
-    def of(cls, topic: str, in_topic: int, given: int, both: int) -> "TopicScore":
+    def of(cls, topic: str, in_topic: int, given: int, both: int) -> TopicScore:
         precision, recall = both / (given or 1), both / (in_topic or 1)
         return cls(topic, in_topic, given, both, precision, recall, 2 * both / (in_topic + given))
 

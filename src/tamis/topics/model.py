@@ -25,7 +25,7 @@ class TopicModel:
     exhaustive: bool = False
 
     @classmethod
-    def untrained(cls, topics: int) -> "TopicModel":
+    def untrained(cls, topics: int) -> TopicModel:
         return cls(Latent.empty(), np.zeros((DIMENSIONS + 1, topics), np.float32), 1.0)
 
     @property
@@ -38,7 +38,8 @@ class TopicModel:
         return self.chances_of(self.odds(evidence, bags))
 
     def odds(self, evidence: Evidence, bags: Sequence[Bag]) -> Floats:
-        return features(self.latent, evidence, bags) @ self.weights + self.trust * evidence.odds
+        learned: Floats = features(self.latent, evidence, bags) @ self.weights
+        return learned + self.trust * evidence.odds
 
     def chances_of(self, odds: Floats) -> Floats:
         if not self.exhaustive:
@@ -63,7 +64,7 @@ class TopicModel:
         return save_arrays(vars(self.latent) | {"weights": self.weights, "settings": settings})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "TopicModel":
+    def from_bytes(cls, data: bytes) -> TopicModel:
         saved = load_arrays(data)
         trust, exhaustive = saved["settings"]
         latent = Latent(saved["terms"], saved["axes"])

@@ -49,7 +49,7 @@ class Evidence:
     odds: Floats
 
     @classmethod
-    def unpack(cls, packed: Sequence[bytes]) -> "Evidence":
+    def unpack(cls, packed: Sequence[bytes]) -> Evidence:
         rows = np.frombuffer(b"".join(packed), "<f4").reshape(len(packed), -1)
         return cls(rows[:, :DIMENSIONS], rows[:, DIMENSIONS:])
 
@@ -106,7 +106,7 @@ class Prior:
         known = counts * (rows < len(self.embeddings.terms))
         size, read, spread = (np.bincount(owner, w, len(bags)) for w in (counts, known, roots))
         needed = [READABLE_SHARE if x in (None, "en") else FOREIGN_READABLE_SHARE for x in langs]
-        vectors = np.zeros((len(bags), DIMENSIONS), np.float32)
+        vectors: Floats = np.zeros((len(bags), DIMENSIONS), np.float32)
         closeness, bounds = np.zeros((len(bags), len(self._subjects))), [0, *accumulate(lengths)]
         lost = np.zeros_like(closeness)
         for number in np.flatnonzero(read > needed * size).tolist():
@@ -141,7 +141,7 @@ class Prior:
         return self._packed(vectors, np.where(is_read, odds, plain))
 
     def token_features(
-        self, readings: Sequence["Reading"], bags: Sequence[Bag], langs: Sequence[str | None]
+        self, readings: Sequence[Reading], bags: Sequence[Bag], langs: Sequence[str | None]
     ) -> tuple[Floats, dict[str, Floats], Floats]:
         """The pages' vectors, the parts of their odds, and their odds by keywords alone."""
         assert self.embeddings.tokens

@@ -48,7 +48,7 @@ class Topic:
         }
 
     @classmethod
-    def parse(cls, text: str) -> "Topic":
+    def parse(cls, text: str) -> Topic:
         """From "NAME" or "NAME: word, phrase, -word". The name may be a sentence."""
         name, _, rest = text.replace("：", ":").partition(":")
         return cls(tidy(name), dict.fromkeys(split_keywords(rest), 1.0))

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 from starlette.datastructures import FormData
@@ -18,11 +18,9 @@ from tamis.ui.runner import Runner
 MOST_ROWS = 1000
 MOST_FILES = 5000
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
-class Rows(Generic[T]):
+class Rows[T]:
     """A stretch of a longer list. `more` is true when the list goes on."""
 
     rows: list[T]
@@ -34,11 +32,11 @@ class Window:
     limit: int
     offset: int
 
-    def onto(self, records: Iterable[T]) -> Rows[T]:
+    def onto[T](self, records: Iterable[T]) -> Rows[T]:
         rows = list(islice(records, self.offset, self.offset + self.limit + 1))
         return Rows(rows[: self.limit], len(rows) > self.limit)
 
-    def counted(self, records: Iterable[T]) -> tuple[Rows[T], int]:
+    def counted[T](self, records: Iterable[T]) -> tuple[Rows[T], int]:
         """The same, with the length of the whole list."""
         rows, total, end = [], 0, self.offset + self.limit
         for total, record in enumerate(records, 1):

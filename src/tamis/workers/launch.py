@@ -64,8 +64,8 @@ def launcher_for(options: WorkOptions, pages: int, killable: bool = True) -> Ite
         with connected(options.ray, options.workers) as cluster:
             yield cluster
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    count = options.workers or min(cores or 1, MOST_DEFAULT_WORKERS, 1 + pages // PAGES_A_WORKER)
+    cores = os.process_cpu_count() or 1
+    count = options.workers or min(cores, MOST_DEFAULT_WORKERS, 1 + pages // PAGES_A_WORKER)
     if count == 1 and not killable:
         yield InProcess()
         return

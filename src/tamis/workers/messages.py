@@ -38,11 +38,11 @@ class Setup:
 
     user_agent: str = "Tamis"
     timeout: float = 30.0
-    prior: "Prior | None" = None
+    prior: Prior | None = None
     thorough_language: bool = False
     form_reader: FormReader | None = None
     mapper: Callable[[Any], Any] | None = None
-    selectors: "Selectors | None" = None
+    selectors: Selectors | None = None
 
 
 @dataclass(slots=True)
@@ -79,7 +79,7 @@ class Result:
     outcome: Outcome
     response: Response = field(default_factory=Response)
     detail: str = ""
-    page: "Page | None" = None
+    page: Page | None = None
     listing: Listing | None = None
     payload: Any = None
     size: int = 0

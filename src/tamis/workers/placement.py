@@ -186,4 +186,4 @@ class Placement:
             for stats in workers
         ]
         scales = [w / max(column) for w, *column in zip(self._weights, *merits, strict=True)]
-        return [sum(map(mul, scales, merit)) for merit in merits]
+        return [sum(map(mul, scales, merit, strict=True)) for merit in merits]

@@ -191,4 +191,5 @@ def _this_machine() -> Machine:
     import psutil
 
     memory, disk = psutil.virtual_memory().available, shutil.disk_usage(sys.prefix).free
-    return Machine(f"{socket.gethostname()}:{os.getpid()}", os.cpu_count() or 1, memory, disk)
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    return Machine(name, os.process_cpu_count() or 1, memory, disk)

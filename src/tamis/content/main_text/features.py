@@ -66,7 +66,7 @@ class BlockEvidence:
         boxes = _table(page.parents, page.starts, page.ends, page.marks, page.kinds)
         self.parents, self.starts, self.ends, self.marks, kinds = boxes
         # A text that comes again has the number of its first block.
-        firsts = list(map(dict[str, int]().setdefault, texts, range(count)))
+        firsts = list(map(dict[str, int]().setdefault, texts, range(count), strict=True))
         blocks = _table(page.owners, page.within, page.linked, page.unlinked, firsts)
         self.owners, self.within, linked, unlinked, self.firsts = blocks
         self.is_repeat = self.firsts != np.arange(count)
@@ -224,8 +224,8 @@ class BlockEvidence:
 
 
 def name_scores(page: Outline, weights: Mapping[bytes, float]) -> Floats:
-    zeros = repeat(0.0)
-    scores = {names: fsum(map(weights.get, words_of(names), zeros)) for names in set(page.names)}
+    distinct = set(page.names)
+    scores = {names: fsum(map(weights.get, words_of(names), repeat(0.0))) for names in distinct}
     return np.fromiter(map(scores.__getitem__, page.names), np.float32, len(page.names))
 
 

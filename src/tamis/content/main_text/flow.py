@@ -27,7 +27,7 @@ def choose(page: Outline, free: list[bool], kinds: frozenset[str]) -> list[bool]
     if "forum" in kinds or "product" in kinds:
         return None
     prose = plain.prose_in(page, 0, len(free))
-    sums = [0, *accumulate(map(mul, prose, free))]
+    sums = [0, *accumulate(map(mul, prose, free, strict=True))]
     # What is set apart as comments may be the answers, unless the page says that it is an article.
     if sums[-1] < LEAST_PROSE or ("article" not in kinds and sum(prose) > 1.5 * sums[-1]):
         return None

@@ -111,7 +111,7 @@ def profiles(
     The first box is the body, whose names say nothing of any part of the page.
     """
     classes = [(element.attr("class") or "")[:LONGEST_NAMES] for element in elements[1:]]
-    names, marks, keys = zip(_NAMELESS, *map(_profile, tags[1:], classes), strict=True)
+    names, marks, keys = zip(_NAMELESS, *map(_profile, tags[1:], classes, strict=True), strict=True)
     kinds = [0]
     for key, parent in zip(keys[1:], parents[1:], strict=True):
         # The shift forgets a box's kind three levels further in.

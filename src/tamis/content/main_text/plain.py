@@ -32,7 +32,9 @@ def choose(page: Outline) -> list[bool] | None:
     total = sum(compress(unlinked, kept))
     has_main = every & marks.MAIN
     in_main = (
-        list(map(and_, kept, [own & marks.MAIN > 0 for own in page.within])) if has_main else []
+        list(map(and_, kept, [own & marks.MAIN > 0 for own in page.within], strict=True))
+        if has_main
+        else []
     )
     if any(in_main) and sum(compress(unlinked, in_main)) >= CONTENT_SHARE / 2 * total:
         kept = in_main

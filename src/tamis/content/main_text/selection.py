@@ -115,7 +115,7 @@ def _write(found: MainText, title: str) -> None:
     # Items and rows of one line each have no blank line between them.
     tight = [page.marks[box] & marks.TIGHT for box in page.owners]
     spaced = [True] * len(texts)
-    for place in compress(count(), map(and_, tight, tight[1:])):
+    for place in compress(count(), map(and_, tight, tight[1:], strict=False)):
         spaced[place] = page.within[place] & marks.PARAGRAPH > 0
     chosen = list(compress(texts, is_in))
     main = [""] * (2 * len(chosen))

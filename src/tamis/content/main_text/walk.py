@@ -87,7 +87,15 @@ def outline_of(body: Element, with_leaves: bool = False) -> Outline:
         walk.boxes[column::_BOX_COLUMNS] for column in range(_BOX_COLUMNS)
     )
     names, named, kinds = profiles(elements, tags, parents)
-    boxes = [elements, names, list(map(or_, marks, named)), kinds, parents, starts, walk.ends]
+    boxes = [
+        elements,
+        names,
+        list(map(or_, marks, named, strict=True)),
+        kinds,
+        parents,
+        starts,
+        walk.ends,
+    ]
     blocks = [walk.blocks[column::_BLOCK_COLUMNS] for column in range(_BLOCK_COLUMNS)]
     columns: list[Any] = [walk.leaves, *boxes, walk.texts, *blocks]
     return _unswallowed(Outline(*columns))

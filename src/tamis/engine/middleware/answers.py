@@ -55,7 +55,7 @@ class Answer(NamedTuple):
     def is_detour(self) -> bool:
         return self.leaves_site and self.is_thin
 
-    def matches(self, other: "Answer") -> bool:
+    def matches(self, other: Answer) -> bool:
         if self.gist and other.gist:
             return self.gist == other.gist or self.digest == other.digest != 0
         return self.key == other.key

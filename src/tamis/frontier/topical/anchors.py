@@ -57,7 +57,7 @@ class Anchors:
         self._allowance = CLOSE_LOOK_SECONDS * min(1, SMALL_BUDGET / max(budget, 1))
 
     def read(self, slots: Ints, urls: list[str], anchors: list[str]) -> None:
-        texts = list(map(link_text, urls, anchors))
+        texts = list(map(link_text, urls, anchors, strict=True))
         self.words[slots] = self.stems[slots] = words = first_terms(texts, "en", WORDS)
         self.rows[slots] = rows = positions(self._embeddings.terms, words)
         self.sizes[slots] = sizes = np.maximum(np.count_nonzero(words, 1), 1)
@@ -130,7 +130,7 @@ class Anchors:
         """What `kept_vectors` needs of a link, whose slot may be reused before then."""
         if self.has_close[slot]:
             return self._close[slot]
-        return np.array((self._skims if self.is_skimmed[slot] else self.rows)[slot])
+        return np.array(self._skims[slot]) if self.is_skimmed[slot] else np.array(self.rows[slot])
 
     def kept_vectors(self, kept: list[Floats | Ints]) -> Floats:
         unknown = np.full(WORDS, len(self._embeddings.terms))

@@ -68,7 +68,7 @@ class TopicScorer(LinkScorer):
         self._lessons: list[tuple[Floats | Ints, Source, int]] = []
         self._seeds: list[tuple[str, bool, Floats]] = []
         # Each record's last column counts pages; the others sum their chances.
-        self._records = {
+        self._records: dict[str, Floats] = {
             "total": np.zeros(topics + 1, np.float32),
             "terms": np.zeros((BUCKETS, topics + 1), np.float32),
             "sites": np.zeros((BUCKETS, topics + 1), np.float32),

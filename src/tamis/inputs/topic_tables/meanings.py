@@ -27,7 +27,7 @@ class Meanings:
         self._load = load or _if_downloaded
 
     @classmethod
-    def for_run(cls, options: TopicOptions, folder: Path) -> "Meanings":
+    def for_run(cls, options: TopicOptions, folder: Path) -> Meanings:
         """It is downloaded only if the run itself would download it, and by the same way."""
 
         def load() -> Embeddings:

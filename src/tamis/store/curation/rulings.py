@@ -14,7 +14,7 @@ _LATEST_FIELDS = """
 """
 
 
-def save_ruling(db: Database, page: int, plugin: str, ruling: "Ruling") -> None:
+def save_ruling(db: Database, page: int, plugin: str, ruling: Ruling) -> None:
     """It is of the page's current version."""
     if db.one(_LATEST_FIELDS, page) != ruling.fields:
         log_revisions(db, [page])

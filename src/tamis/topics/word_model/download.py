@@ -184,5 +184,5 @@ def _is_model_file(path: Path) -> bool:
             return bool(vocabulary_in(path).size)
         with safe_open(path, "numpy"):
             return True
-    except (ValueError, RuntimeError, SafetensorError):
+    except ValueError, RuntimeError, SafetensorError:
         return False

@@ -26,7 +26,7 @@ _TABLE = "embeddings.word_embeddings.weight"
 
 
 @cache
-def encoder_in(folder: str) -> "Encoder":
+def encoder_in(folder: str) -> Encoder:
     layout = layout_of(folder, in_folder(Path(folder)))
     try:
         encoder = Bert(layout, layout.config) if layout.config else Static(layout)
@@ -101,7 +101,7 @@ class Bert(Encoder):
         """Texts go through together in order of length, unpadded, and on every core."""
         vectors = np.zeros((len(ids), self._config["hidden_size"]), np.float32)
         order = sorted((n for n in range(len(ids)) if len(ids[n])), key=lambda n: len(ids[n]))
-        cores = os.cpu_count() or 1
+        cores = os.process_cpu_count() or 1
         size = min(max(sum(map(len, ids)) // cores + LONGEST_TEXT, LEAST_SHARED), TOKENS_A_BATCH)
 
         def fill(batch: list[int]) -> None:

@@ -47,7 +47,7 @@ def _parsed(name: str, path: Path, kind: type) -> Any:
     try:
         if isinstance(parsed := json.loads(path.read_bytes()), kind):
             return parsed
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise UsageError(f"The model {name} has a damaged {path.name}.")
 

@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
 UPDATE_SECONDS = 0.1
 Update = Callable[[str, int, int | None], None]
 
@@ -28,7 +26,7 @@ def watcher() -> Update:
     return _update.get() or (lambda _text, _done, _total: None)
 
 
-class Background(Generic[T]):
+class Background[T]:
     """Slow work in a thread. Its progress is shown only while somebody waits for it."""
 
     def __init__(self, work: Callable[[], T]) -> None:

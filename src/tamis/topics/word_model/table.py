@@ -19,7 +19,7 @@ LARGEST_VOCABULARY, SAMPLED_WORDS = 60_000, 3000
 WORDS_A_STEP = 2000
 
 
-def distil(encoder: "Encoder") -> tuple[Terms, Floats, Floats, Floats]:
+def distil(encoder: Encoder) -> tuple[Terms, Floats, Floats, Floats]:
     """The sorted terms and their vectors, and the centre and the axes of their space.
 
     Each word is encoded alone, the main axes are kept half whitened, and the words of a stem are
@@ -47,7 +47,7 @@ def distil(encoder: "Encoder") -> tuple[Terms, Floats, Floats, Floats]:
     return terms, (unit(vectors) * weights[:, None]).astype(np.float32), centre, axes
 
 
-def _encoded(encoder: "Encoder", words: list[str]) -> Floats:
+def _encoded(encoder: Encoder, words: list[str]) -> Floats:
     parts = [words[start : start + WORDS_A_STEP] for start in range(0, len(words), WORDS_A_STEP)]
     done = []
     for part in parts:

@@ -118,7 +118,7 @@ class Tokens:
         try:
             saved = np.frombuffer(path.read_bytes(), self._record)
             self._vectors[saved["id"]], self._is_known[saved["id"]] = saved["vector"], True
-        except (ValueError, IndexError):  # A write was cut short.
+        except ValueError, IndexError:  # A write was cut short.
             path.unlink()
 
     def _save(self, ids: Ints) -> None:

@@ -13,7 +13,7 @@ from tamis.topics.word_model.layout import PIECES
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 
 
-def vocabulary_in(file: Path) -> "Vocabulary":
+def vocabulary_in(file: Path) -> Vocabulary:
     return _Pieces(file) if file.suffix == Path(PIECES).suffix else _Compiled(file)
 
 
