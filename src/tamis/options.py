@@ -1,5 +1,7 @@
 """Every option of a run, declared once. The command line, the API and the web form follow."""
 
+from __future__ import annotations  # They are inspected, and name types that are slow to import.
+
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence

@@ -65,8 +65,7 @@ class RefreshAgenda:
         self._open = np.ones(len(inventory), bool) if budget else inventory.kept.copy()
         self._open[inventory.places(hub_keys(run.db))] = True
         self._open[inventory.places(barred_keys(run.db, run.focus))] = False
-        self._is_twin: Mask = np.zeros(len(inventory), bool)
-        self._is_taken = np.zeros(len(inventory), bool)
+        self._is_twin, self._is_taken = np.zeros((2, len(inventory)), bool)
         due = self._staleness.claims.due(self._began) if budget and budget > 1 else []
         self._listings = due[: max(1, round(LISTING_SHARE * (budget or 0)))]
         self._reading: dict[Lease, ListingRecord] = {}
@@ -199,7 +198,7 @@ class RefreshAgenda:
             wanted = wanted & (
                 (staleness >= DUE_CHANCE) | is_overdue | ~self._staleness.was_checked
             )
-        wanted = wanted | (self._open & self._is_twin)
+        wanted = np.logical_or(wanted, self._open & self._is_twin)
         gains[self._is_twin] += gains.max(initial=0)
         gains[self._samples(wanted, gains)] += gains.max(initial=0)
         places = np.flatnonzero(wanted)
