@@ -8,7 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 demo: .venv/with-ui
 	$(BIN)/tamis demo
 
+# The tests start Tamis hundreds of times, so it is compiled first.
 test: .venv/with-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -n 2 --dist loadgroup
 
 # As root on Linux, with iproute2: it makes three network namespaces, and removes them.
