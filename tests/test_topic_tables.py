@@ -86,6 +86,7 @@ def test_a_workbook_may_mark_its_header(tmp_path, mark):
         "astronomy,planet,Ask Ann about this one before June\ncooking,oven,",
         'astronomy,"planet, star",done\ncooking,"oven, flour",to do',
         "astronomy,planet,done\ncooking,oven,done",
+        "astronomy,planet,Remarks\ncooking,oven,checked\nmusic,choir,later",
         "astronomy,planet,2024-05-01\ncooking,oven,2024-05-02",
         "astronomy,Stars and planets.\ncooking,Making good food.",
         "topic,keywords\nastronomy,planet,This was checked.\ncooking,oven",
@@ -99,6 +100,7 @@ def test_notes_are_no_keywords(names_in, text):
 def test_phrases_are_no_notes(names_in):
     text = "fantasy,wizard,lord of the rings\nastronomy,comet,speed of light"
     assert names_in(text) == ["fantasy", "astronomy"]
+    assert names_in("music,choir,notes\nastronomy,comet,planet") == ["music", "astronomy"]
     assert len(names_in("cooking,recipe,how to bake bread at home\nastronomy,comet,planet")) == 2
 
 

@@ -8,7 +8,7 @@ from tamis.errors import UsageError
 from tamis.inputs import tables
 from tamis.inputs.topic_tables.layout import a_topic_to_a_row
 from tamis.inputs.topic_tables.meanings import Meanings
-from tamis.inputs.topic_tables.strays import refuse_header, refuse_notes
+from tamis.inputs.topic_tables.strays import NOTES_HEADINGS, refuse_header, refuse_notes
 from tamis.topics.topic import SEPARATORS, Topic, split_keywords, tidy
 
 TOPIC_HEADINGS = tables.headings(
@@ -28,7 +28,6 @@ _COLUMNS = {
         "example,examples,url,example page,example url,exemple,Beispiel,ejemplo"
     ),
 }
-_NOTES_HEADINGS = tables.headings("note,notes,comment,comments,remarks,description")
 
 log = logging.getLogger("tamis")
 
@@ -114,7 +113,7 @@ def _without_other_columns(
     for column in sorted(others):
         has_lists = any(SEPARATORS.search(tables.cell(row, column)) for _, row in rows)
         is_like_keywords = has_lists or _COLUMNS["keyword"] & set(header[column].split())
-        if is_like_keywords and "keyword" not in columns and header[column] not in _NOTES_HEADINGS:
+        if is_like_keywords and "keyword" not in columns and header[column] not in NOTES_HEADINGS:
             raise UsageError(
                 f"{path}: does the column {header[column]!r} hold keywords?"
                 " If so, name it keywords. If not, name it notes."

@@ -15,6 +15,7 @@ from tamis.inputs.topic_tables.meanings import CLEAR_LEAN, Meanings, NoModelErro
 from tamis.inputs.workbooks import stands_out
 from tamis.topics.topic import SEPARATORS, split_keywords
 
+NOTES_HEADINGS = tables.headings("note,notes,comment,comments,remarks,description")
 WEIGHED_ROWS = 8
 # A bare name has no keywords to speak for it, and broad ones such as "books" are near to headings.
 BARE_LEAN = 0.45
@@ -64,8 +65,7 @@ def refuse_notes(rows: list[tables.Row], path: Path, unnamed: int) -> None:
         notes = list(filter(_is_note, cells))
         # Keywords that are listed in one cell do not go on in the next.
         follows_lists = _mostly_lists(columns[place - 1]) and not _mostly_lists(cells)
-        is_status = 2 * len(set(cells)) <= len(cells)
-        if place > 1 and (follows_lists or is_status):
+        if place > 1 and cells and (follows_lists or _repeats(cells) or _is_headed(cells)):
             notes = [cell for cell in cells if not tables.is_number(cell)]
         if notes and 2 * len(notes) >= len(cells):
             line = rows[columns[place].index(notes[0])][0]
@@ -73,6 +73,17 @@ def refuse_notes(rows: list[tables.Row], path: Path, unnamed: int) -> None:
                 f"{path}, line {line}: is {notes[0][:60]!r} a keyword or a note? Give each column"
                 " a heading in the first row: topic, keywords or notes."
             )
+
+
+def _repeats(cells: list[str]) -> bool:
+    return 2 * len(set(cells)) <= len(cells)
+
+
+def _is_headed(cells: list[str]) -> bool:
+    """A word such as "notes" may be a keyword, so it must also differ from the cells below it."""
+    first, *rest = cells
+    stands_apart = first[0].isupper() or (bool(rest) and _repeats(rest))
+    return tables.heading(first) in NOTES_HEADINGS and stands_apart
 
 
 def _is_note(cell: str) -> bool:
