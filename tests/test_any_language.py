@@ -10,6 +10,7 @@ import pytest
 
 from tamis.store import database
 from tamis.topics import embeddings
+from tamis.topics.description import is_foreign
 from tamis.topics.embeddings import MULTILINGUAL_MODEL, load_embeddings
 from tamis.topics.prior import Prior
 from tamis.topics.topic import Topic
@@ -166,10 +167,15 @@ def test_a_crawl_that_is_mostly_english_goes_on_during_the_download(
     assert {Path(each.url).name for each in collection.pages()} == set(map(str, range(0, 25, 3)))
 
 
-@pytest.mark.parametrize("name", ["cocina", "recetas", "cucina"])
+@pytest.mark.parametrize("name", ["cocina", "recetas", "cucina", "Kochen", "Cocina"])
 def test_a_short_name_in_plain_letters_finds_english_pages(name, collection, tmp_path):
     found = collection.categorize(folder_of(tmp_path / "pages", ["en"]), topic=name)
     assert [subject_of(each.url) for each in found if each.topic] == [KITCHEN] * 3
+
+
+def test_accents_alone_may_show_that_a_name_is_foreign():
+    embeddings = load_embeddings(None)
+    assert is_foreign("Vögel", embeddings) and not is_foreign("café", embeddings)
 
 
 @pytest.mark.parametrize("name", ["kubernetes", "fonts", "beekeeping", "Los Angeles", "fintech"])

@@ -9,7 +9,7 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -71,6 +71,11 @@ class Embeddings:
         """Workers get the table alone."""
         return vars(self) | {"find_folder": None, "tokens": None, "_loading": None}
 
+    @cached_property
+    def lengths(self) -> Floats:
+        lengths: Floats = np.linalg.norm(self.vectors, axis=1)
+        return lengths
+
     @property
     def has_encoder(self) -> bool:
         """Whether the sentence model that the table was made from is still there."""
@@ -131,9 +136,22 @@ class Embeddings:
         return unit((_encoder(self.folder).encode(texts) - self.centre) @ self.axes)
 
     def encode_any(self, texts: Sequence[str]) -> Floats:
+        """The model takes "Santé" for a name, yet misses "garten". So a word or two with capitals
+        are also read without them, and the reading that is nearer to a word of the table wins."""
         if not self.tokens:
             return np.zeros((len(texts), DIMENSIONS), np.float32)
-        return self.tokens.encode(texts)
+        places = [n for n, text in enumerate(texts) if len(self.terms) and _may_be_lowered(text)]
+        both = self.tokens.encode([*texts, *(texts[n].lower() for n in places)])
+        vectors, lowered = both[: len(texts)], both[len(texts) :]
+        if places:
+            is_better = self._nearest_word(lowered) > self._nearest_word(vectors[places])
+            vectors[list(compress(places, is_better))] = lowered[is_better]
+        return vectors
+
+    def _nearest_word(self, vectors: Floats) -> Floats:
+        """Each unit vector's best cosine in the table."""
+        parts, scale = np.array_split(vectors, len(vectors) // 256 + 1), self.lengths.clip(1e-9)
+        return np.concatenate([(part @ self.vectors.T / scale).max(1) for part in parts])
 
     def _begin_loading(self, download: bool) -> bool:
         if self.tokens or not self.find_folder or self._failed & {True, download}:
@@ -162,6 +180,13 @@ NOTHING = Embeddings(
 
 class _NotDownloadedError(TamisError):
     pass
+
+
+def _may_be_lowered(text: str) -> bool:
+    """A longer text shows what its words mean, and an acronym needs its capitals."""
+    words = text.split()
+    has_acronym = any(word.isupper() and len(word) < 5 for word in words)
+    return text != text.lower() and len(words) <= 2 and not has_acronym
 
 
 def _encoder(folder: str) -> Encoder:

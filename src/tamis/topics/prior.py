@@ -87,8 +87,7 @@ class Prior:
         self.centres = self._steering(self._centres)
         self.rivals, self._sentences = _rivals(embeddings), Sentences(self._subjects, embeddings)
         self._keywords: dict[str, KeywordTable] = {}
-        self.lengths = np.linalg.norm(embeddings.vectors, axis=1)
-        scale = np.maximum(self.lengths, 1e-9)[:, None]
+        scale = np.maximum(embeddings.lengths, 1e-9)[:, None]
         self.cosines = embeddings.vectors @ self.centres.T / scale
         self._closeness = np.maximum(embeddings.vectors @ self._centres.T / scale - CLOSE_WORD, 0)
         brevity = self._keywords_in("en").brevity
@@ -169,7 +168,7 @@ class Prior:
             return np.zeros((0, len(self.names)), np.float32)
         found, owner = terms_of_each(texts)
         rows = positions(self.embeddings.terms, found)
-        lengths = self.lengths[rows]
+        lengths = self.embeddings.lengths[rows]
         pulls = self.cosines.take(rows, 0) * lengths[:, None]
         if not (known := self.centres.any(1)).all():
             pulls = np.where(known, pulls, 2 * self.keyword_hits(found))

@@ -13,14 +13,18 @@ WORDS_FILE = Path(__file__).with_suffix(".npz")
 
 
 def key_of_word(word: str) -> int:
-    return crc32(without_accents(word).encode())
+    return crc32(word.encode())
 
 
 def is_mostly_foreign(phrase: str) -> bool:
     """Whether half of its longer words are common in another language and rare in English."""
-    keys = np.array([key_of_word(word) for word in words(phrase) if len(word) > 2], np.int64)
-    listed = np.count_nonzero(positions(_keys(), keys) < len(_keys()))
-    return bool(0 < len(keys) <= 2 * listed)
+    found = [word for word in words(phrase) if len(word) > 2]
+    listed = sum(_is_listed(without_accents(word)) or _is_listed(word) for word in found)
+    return 0 < len(found) <= 2 * listed
+
+
+def _is_listed(word: str) -> bool:
+    return bool(positions(_keys(), np.array([key_of_word(word)]))[0] < len(_keys()))
 
 
 @cache
