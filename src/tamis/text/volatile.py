@@ -60,7 +60,7 @@ def steady(line: str) -> str:
         )
 
     line = _COUNTERS.sub("", " ".join(line.split()))
-    return _DATE.sub(unless_stamp, line)
+    return _DATE.sub(unless_stamp, line) if _STAMP_LABEL.match(line) else line
 
 
 def without_fetch_time(line: str, moment: float, other: float) -> str:
