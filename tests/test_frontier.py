@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -114,6 +115,24 @@ def test_a_stock_of_links_is_full_only_if_nothing_could_be_gained(lack, is_full)
     stock.note_choice({"site": None, "link": 0}.get(lack, 1))
     stock.review(np.arange(count), is_fast=lack != "speed")
     assert stock.is_full is is_full
+
+
+def test_a_site_is_asked_for_its_next_page_while_the_last_is_stored(serve, collection):
+    third_is_asked, overlaps = threading.Event(), []
+
+    def leaf(asked):
+        if asked.path == "/3":
+            third_is_asked.set()
+        return page(asked.path, text=prose(asked.url))
+
+    def keep(stored):
+        if stored.url.endswith("/2"):
+            overlaps.append(third_is_asked.wait(PATIENCE))
+        return True
+
+    web = serve({"/": page("Home", *(f"/{n}" for n in range(30))), "*": leaf})
+    collection.crawl(web.url, delay=0, plugin=SimpleNamespace(keep=keep))
+    assert overlaps == [True]
 
 
 def test_a_page_with_more_links_than_memory_holds_loses_none(serve, collection, monkeypatch):

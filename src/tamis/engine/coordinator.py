@@ -33,6 +33,9 @@ class Agenda(Protocol):
     def take(self, remaining: int, now: float) -> Lease | None:
         """The best lease whose site is open, if there is one worth having."""
 
+    def has_plenty(self, remaining: int) -> bool:
+        """Whether the next leases may as well be taken before the last ones are settled."""
+
     def reopen(self, site: int) -> None:
         """A site that was not open now is."""
 
@@ -99,6 +102,10 @@ class Coordinator:
             self._receive(result, now)
         for task in lost:
             self._receive(Result(task.id, Outcome.KILLED_WORKERS), now)
+        if self._ended and self._agenda.has_plenty(self.remaining):  # No worker need wait.
+            self._release(now)
+            self._take(now)
+            self._pool.send()
         self._settle()
         return True
 

@@ -58,6 +58,9 @@ class Scheduler:
     def window(self, remaining: int) -> int:
         return self._selector.stretch(remaining)
 
+    def has_plenty(self, remaining: int) -> bool:
+        return self._selector.has_plenty(remaining)
+
     def reopen(self, site: int) -> None:
         self._selector.reopen(site)
 

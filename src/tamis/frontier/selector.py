@@ -22,6 +22,7 @@ NOT_POSTPONED: Priority = (Tier.LISTING, -np.inf)
 STARVED_SHARE, TRIAL_SHARE = 0.25, 0.12  # Of a lane's fair share.
 CREDIT_A_PAGE, MOST_CREDIT = 2, 4  # In requests.
 YOUNG_LINKS = 30
+LONG_STRETCH = 12
 PLANNING_SHARE = 0.1
 HURRIED_LINKS_A_SECOND = 100
 
@@ -43,7 +44,7 @@ class Selector:
         self._spent = [0] * scorer.lanes
         self._credit = [0] * scorer.lanes
         self._floor = NO_FLOOR
-        self._taken = self._sampled = self._waiting = 0
+        self._taken = self._sampled = self._waiting = self._normal = 0
         self._not_before = self._planned_at = 0.0
         self.is_outdated = True
         self.is_hurried = False
@@ -54,6 +55,10 @@ class Selector:
         if not self._scorer.is_selective:
             return 1000
         return min(2 + int(self._scorer.boldness * (sum(self._spent) / 25 + remaining / 100)), 500)
+
+    def has_plenty(self, remaining: int) -> bool:
+        """Whether so many ordinary links are taken blind that one more result would not matter."""
+        return min(self.stretch(remaining), self._normal - self._taken) >= LONG_STRETCH
 
     def reopen(self, site: int) -> None:
         self._plan.reopen(site)
@@ -152,6 +157,7 @@ class Selector:
         is_shrinking, self._waiting = len(waiting) < self._waiting, len(waiting)
         self.is_hurried = is_fast and is_shrinking and not (is_scarce or frontier.has_spilled)
         self._rescore(waiting[self._due(waiting)])
+        self._normal = int(np.count_nonzero(frontier.tier[waiting] == Tier.NORMAL))
         self.stock.review(waiting, is_fast)
         order = frontier.best_first(waiting)
         # A front page has few links, but each may lead to as many again.

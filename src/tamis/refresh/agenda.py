@@ -83,6 +83,9 @@ class RefreshAgenda:
     def window(self, remaining: int) -> int:
         return self._stride + (0 if self._budget else self._scheduler.window(remaining))
 
+    def has_plenty(self, remaining: int) -> bool:
+        return False
+
     def reopen(self, site: int) -> None:
         self._scheduler.reopen(site)
         self._stale.reopen(site)

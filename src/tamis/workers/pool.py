@@ -71,21 +71,26 @@ class WorkerPool:
         return not (self._spacing.alone or (self._isolated and self._isolated.tasks))
 
     def submit(self, task: Task, assignment: Assignment, alone: bool = False) -> None:
-        """Queue a task. It leaves with the next `collect`, or when its site's delay allows."""
+        """Queue a task. It leaves with the next `send`, or when its site's delay allows."""
         if assignment.delay and task.request:
             self._spacing.hold(task, assignment, alone)
         else:
             self._assign(task, assignment, alone)
 
-    def collect(self, seconds: float) -> tuple[list[Result], list[Task]]:
-        """Send what is queued, and wait at most `seconds` for results and for lost tasks."""
-        for submission in self._spacing.due(now := time.monotonic()):
+    def send(self) -> None:
+        """Send the tasks that are queued and due."""
+        for submission in self._spacing.due(time.monotonic()):
             self._assign(*submission)
-        seconds = min(seconds, self._spacing.next_due() - now)
         for worker in self._all():
             if worker.unsent:
                 worker.channel.send(worker.unsent)
                 worker.unsent = []
+
+    def collect(self, seconds: float) -> tuple[list[Result], list[Task]]:
+        """Send what is queued, and wait at most `seconds` for results and for lost tasks."""
+        self.send()
+        seconds = min(seconds, self._spacing.next_due() - time.monotonic())
+        for worker in self._all():
             events = selectors.EVENT_READ | selectors.EVENT_WRITE * worker.channel.is_backed_up
             self._selector.modify(worker.link.socket, events, worker)
         results: list[Result] = []
