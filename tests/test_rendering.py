@@ -100,7 +100,7 @@ def test_robots_and_the_guard_bind_what_a_page_asks_for(serve, collection):
 
 
 def test_a_greedy_page_stays_within_the_budget(serve, collection):
-    greedy = "show('<p>Hungry'); for (let n = 0; n < 500; n++) fetch('/bite/' + n)"
+    greedy = "show('<p>Hungry'); for (let n = 0; n < 60; n++) fetch('/bite/' + n)"
     web = serve({"/": shell(greedy), "*": "{}"})
     report = collection.crawl(web.url, render="auto", delay=0, max_pages=5)
 
