@@ -195,6 +195,21 @@ def test_no_site_fails_for_want_of_open_files(serve, taken):
     assert (done.stdout.split(), done.stderr) == (["200"] * 80, "")
 
 
+def test_a_request_counts_as_sent_only_once_it_has_a_connection(serve):
+    web, events = serve({"/": "Hello"}), []
+    with closing(Fetcher("Tamis", 30)) as fetcher, socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for url in (f"http://127.0.0.1:{deaf.getsockname()[1]}/", web.url):
+            responses = []
+            fetcher.start(
+                Request(url, trusted=True), responses.append, lambda: events.append("sent")
+            )
+            while not responses:
+                fetcher.poll(1)
+            events.append(responses[0].status)
+    assert events == [0, "sent", 200]
+
+
 def test_waiting_for_a_connection_or_for_memory_is_no_timeout(serve, monkeypatch):
     monkeypatch.setattr(open_files, "most_transfers", lambda: 4)
     monkeypatch.setattr(body_budget, "SHARED_BYTES", 2 * 2**20)

@@ -13,7 +13,7 @@ from tamis.net import open_files
 from tamis.net.body_budget import BodyBudget
 from tamis.net.guard import is_plainly_private
 from tamis.net.http import Request, Response
-from tamis.net.transfer import Done, Transfer
+from tamis.net.transfer import Done, Sending, Transfer
 from tamis.net.urls import origin_of
 from tamis.outcomes import Outcome
 
@@ -47,7 +47,7 @@ class Fetcher:
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._on_socket)
         self._allow(open_files.most_transfers())
         self.budget = BodyBudget()
-        self._queued: deque[tuple[Request, Done]] = deque()
+        self._queued: deque[tuple[Request, Done, Sending]] = deque()
         self._idle: list[Transfer] = []
         self._busy: dict[pycurl.Curl, Transfer] = {}
         # libcurl's clock would run through a pause, so a transfer that has paused is timed here.
@@ -73,12 +73,12 @@ class Fetcher:
     def __len__(self) -> int:
         return len(self._busy) + len(self._queued)
 
-    def start(self, request: Request, done: Done) -> None:
-        """Begin a request. `poll` calls `done` with its response."""
+    def start(self, request: Request, done: Done, sending: Sending = None) -> None:
+        """Begin a request. `poll` calls `sending` as it goes out, and `done` with its response."""
         if request.proxy and not request.trusted and is_plainly_private(request.url):
             done(Response(failure=Outcome.PRIVATE_ADDRESS, sent_at=time.monotonic()))
         else:
-            self._queued.append((request, done))
+            self._queued.append((request, done, sending))
             self._begin_queued()
 
     def get(self, request: Request) -> Response:
@@ -144,7 +144,7 @@ class Fetcher:
                 self._held_until = 0.0
                 self._allow(open_files.most_transfers())
         while self._queued and len(self._busy) < self._most_busy:
-            request, done = self._queued.popleft()
+            request, done, sending = self._queued.popleft()
             if not self._idle:
                 self._idle.append(Transfer(self._options, self.budget, self._on_pause))
             curl = (transfer := self._idle.pop()).curl
@@ -154,7 +154,7 @@ class Fetcher:
             if self._started % REQUESTS_A_COOKIE_JAR == 0 and not request.cookies:
                 curl.setopt(pycurl.COOKIELIST, "ALL")
             is_http1 = bool(self._http1_origins) and origin_of(request.url) in self._http1_origins
-            transfer.begin(request, done, self._timeout, is_http1)
+            transfer.begin(request, done, sending, self._timeout, is_http1)
             self._busy[curl] = transfer
             self._multi.add_handle(curl)
 
@@ -208,7 +208,7 @@ class Fetcher:
             again = code in _HTTP2_ERRORS and self._give_up_http2(transfer, response)
         if not again:
             return transfer.done, response
-        self._queued.appendleft((transfer.request, transfer.done))
+        self._queued.appendleft((transfer.request, transfer.done, transfer.sending))
         return None
 
     def _give_up_http2(self, transfer: Transfer, response: Response) -> bool:

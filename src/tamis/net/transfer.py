@@ -37,6 +37,7 @@ _USUAL_HEADERS = {
 _NO_LISTING = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<!doctype html|<html|%PDF-)")
 
 Done = Callable[[Response], None]
+Sending = Callable[[], None] | None
 
 
 class Transfer:
@@ -45,6 +46,7 @@ class Transfer:
     request: Request
     response: Response
     done: Done
+    sending: Sending
     is_http1: bool
 
     def __init__(
@@ -61,12 +63,16 @@ class Transfer:
             pycurl.HEADERFUNCTION: self._lines.append,
             pycurl.WRITEFUNCTION: self._write,
             pycurl.OPENSOCKETFUNCTION: self._open_socket,
+            pycurl.PREREQFUNCTION: self._connected,
         }
         for option, value in (options | callbacks).items():
             self.curl.setopt(option, value)
 
-    def begin(self, request: Request, done: Done, timeout: float, is_http1: bool) -> None:
-        self.request, self.done, self.response = request, done, Response(sent_at=time.monotonic())
+    def begin(
+        self, request: Request, done: Done, sending: Sending, timeout: float, is_http1: bool
+    ) -> None:
+        self.request, self.done, self.sending = request, done, sending
+        self.response = Response(sent_at=time.monotonic())
         self.is_http1, self.lacked_files, self._size = is_http1, False, 0
         version = pycurl.CURL_HTTP_VERSION_1_1 if is_http1 else pycurl.CURL_HTTP_VERSION_2TLS
         self.curl.setopt(pycurl.HTTP_VERSION, version)
@@ -122,6 +128,11 @@ class Transfer:
         except OSError as error:
             self.lacked_files |= error.errno in SHORTAGES
             return pycurl.SOCKET_BAD
+
+    def _connected(self, *_ends: object) -> int:
+        if self.sending:
+            self.sending()
+        return pycurl.PREREQFUNC_OK
 
     def _read_headers(self, start: bytes) -> None:
         """Decide from the headers and the `start` of the body whether the rest is wanted."""

@@ -49,7 +49,7 @@ class Setup:
 class Task:
     """`with_contexts` asks for the words around each of a page's links to be weighed.
 
-    The worker tells the pool when it begins one that `is_spaced`.
+    The worker tells the pool when it sends one that `is_spaced`.
     """
 
     id: int

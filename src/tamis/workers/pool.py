@@ -191,6 +191,7 @@ class WorkerPool:
             return []
         for result in message:
             task, assignment = worker.tasks.pop(result.id)
+            self._spacing.confirm(result.id, worker.heard_at)  # It may never have connected.
             stats.queued -= 1
             if result.page or task.kind is Kind.MAP:  # Other tasks are too light to show speed.
                 stats.time(result.work)

@@ -17,7 +17,7 @@ Submission = tuple[Task, Assignment, bool]  # The last is whether it must run al
 
 @dataclass(frozen=True)
 class Begun:
-    """A worker's word that it has begun a task which `is_spaced`."""
+    """A worker's word that it has connected for a task which `is_spaced`, and is sending it."""
 
     task: int
 

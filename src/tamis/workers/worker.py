@@ -100,9 +100,8 @@ class Worker:
                 self._lookups += 1
                 threading.Thread(target=self._look_up, args=(task,), daemon=True).start()
             elif task.request:
-                self._fetcher.start(task.request, partial(self._arrived, task))
-                if task.is_spaced:
-                    self._channel.send(Begun(task.id))
+                sending = partial(self._channel.send, Begun(task.id)) if task.is_spaced else None
+                self._fetcher.start(task.request, partial(self._arrived, task), sending)
             else:
                 self._arrived(task, Response(sent_at=time.monotonic()))
 
