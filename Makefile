@@ -11,7 +11,7 @@ demo: .venv/with-ui
 # The tests start Tamis hundreds of times, so it is compiled first.
 test: .venv/with-dev
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 # As root on Linux, with iproute2: it makes three network namespaces, and removes them.
 test-hosts: .venv/with-dev
@@ -27,5 +27,6 @@ benchmark: .venv/with-dev
 
 .venv/with-%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(INSTALL) -e ".[$*]"
+	$(INSTALL) --no-compile -e ".[$*]"
+	-$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib
 	touch $@
