@@ -28,5 +28,5 @@ benchmark: .venv/with-dev
 .venv/with-%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) --no-compile -e ".[$*]"
-	-$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib
+	-PYTHONWARNINGS=ignore $(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib
 	touch $@
