@@ -31,7 +31,8 @@ from tamis.text.words import spelled_out, stemming_language
 PAGES_A_COMMIT = 20_000
 PAGES_A_READ = 32
 HEAP_BYTES = 48_000_000
-CHARACTERS_AT_ONCE = 1_000_000  # Analysing a text takes many times its size.
+CHARACTERS_AT_ONCE = 250_000  # Analysing a text takes many times its size.
+HUGE_TEXT_BYTES = 2_000_000  # As it is stored.
 CELL = 8
 
 _PART = re.compile(rf".{{1,{CHARACTERS_AT_ONCE}}}\S{{0,1000}}", re.DOTALL)  # To the end of a word.
@@ -98,9 +99,12 @@ def _replay(db: Database, home: Path, state: State, go_on: Callable[[], bool]) -
         for rows in db.chunks(_CHANGES, end, state.seq, size=PAGES_A_READ, blob="texts"):
             for row in () if is_fresh else rows:
                 writer.delete_documents_by_term("id", row["id"])
-            for document in _documents([row for row in rows if row["kept"]], state):
-                writer.add_document(document)
-            if (uncommitted := uncommitted + len(rows)) >= PAGES_A_COMMIT:
+            documents = _documents([row for row in rows if row["kept"]], state)
+            while documents:
+                writer.add_document(documents.pop(0))
+            # The writer queues documents without regard to their size, and a commit waits for it.
+            is_huge = any(len(row["texts"] or b"") > HUGE_TEXT_BYTES for row in rows)
+            if (uncommitted := uncommitted + len(rows)) >= PAGES_A_COMMIT or is_huge:
                 writer.commit()
                 state.seq, uncommitted = rows[-1]["seq"], 0
                 state.save(home)
@@ -142,7 +146,7 @@ def _analysed(texts: list[str], lang: str) -> list[str]:
     """What `index.analysed` gives for each text, but for the number of spaces."""
     if sum(map(len, texts)) <= CHARACTERS_AT_ONCE:
         return _at_once(texts, lang)
-    return ["".join(_at_once([part], lang)[0] for part in _PART.findall(text)) for text in texts]
+    return ["".join(_at_once([m[0]], lang)[0] for m in _PART.finditer(text)) for text in texts]
 
 
 def _at_once(texts: list[str], lang: str) -> list[str]:
