@@ -241,6 +241,7 @@ def test_the_end_of_a_very_long_text_is_found_and_shown(collection, tmp_path):
     (path := tmp_path / "book.txt").write_text(f"{prose(1, 5000)}.\n\n" * 100 + ending)
     assert path.stat().st_size > 2_000_000
     collection.import_(path)
-    for query in ("pulsars", '"discovered in Cambridge"'):
+    for query in ("pulsars", "discovered in Cambridge"):
         (hit,) = collection.search(query)
         assert ending in hit.passage
+    assert not collection.search('"Cambridge discovered"')

@@ -31,8 +31,8 @@ from tamis.text.words import spelled_out, stemming_language
 PAGES_A_COMMIT = 20_000
 PAGES_A_READ = 32
 HEAP_BYTES = 48_000_000
-CHARACTERS_AT_ONCE = 250_000  # Analysing a text takes many times its size.
-HUGE_TEXT_BYTES = 2_000_000  # As it is stored.
+CHARACTERS_AT_ONCE = 1_000_000  # Analysing a text takes many times its size.
+ORDERED_CHARACTERS = 2_000_000
 CELL = 8
 
 _PART = re.compile(rf".{{1,{CHARACTERS_AT_ONCE}}}\S{{0,1000}}", re.DOTALL)  # To the end of a word.
@@ -99,12 +99,9 @@ def _replay(db: Database, home: Path, state: State, go_on: Callable[[], bool]) -
         for rows in db.chunks(_CHANGES, end, state.seq, size=PAGES_A_READ, blob="texts"):
             for row in () if is_fresh else rows:
                 writer.delete_documents_by_term("id", row["id"])
-            documents = _documents([row for row in rows if row["kept"]], state)
-            while documents:
-                writer.add_document(documents.pop(0))
-            # The writer queues documents without regard to their size, and a commit waits for it.
-            is_huge = any(len(row["texts"] or b"") > HUGE_TEXT_BYTES for row in rows)
-            if (uncommitted := uncommitted + len(rows)) >= PAGES_A_COMMIT or is_huge:
+            for document in _documents([row for row in rows if row["kept"]], state):
+                writer.add_document(document)
+            if (uncommitted := uncommitted + len(rows)) >= PAGES_A_COMMIT:
                 writer.commit()
                 state.seq, uncommitted = rows[-1]["seq"], 0
                 state.save(home)
@@ -146,7 +143,19 @@ def _analysed(texts: list[str], lang: str) -> list[str]:
     """What `index.analysed` gives for each text, but for the number of spaces."""
     if sum(map(len, texts)) <= CHARACTERS_AT_ONCE:
         return _at_once(texts, lang)
-    return ["".join(_at_once([m[0]], lang)[0] for m in _PART.finditer(text)) for text in texts]
+    return [_in_parts(text, lang) for text in texts]
+
+
+def _in_parts(text: str, lang: str) -> str:
+    """Past `ORDERED_CHARACTERS`, each word stands once and apart, which bounds the memory."""
+    ordered, later = [], set[str]()
+    for match in _PART.finditer(text):
+        (part,) = _at_once([match[0]], lang)
+        if match.start() < ORDERED_CHARACTERS:
+            ordered.append(part)
+        else:
+            later.update(part.split())
+    return " _ ".join(["".join(ordered), *sorted(later)])
 
 
 def _at_once(texts: list[str], lang: str) -> list[str]:
