@@ -323,6 +323,8 @@ def test_a_heading_is_no_menu_whatever_its_class_says():
         ("<p>One <b>firing </b> a week", "One **firing** a week"),
         ("<blockquote>Stoke it.<br><br>Wait.</blockquote>", "> Stoke it.\n>\n> Wait."),
         ("<ul><li><ul><li>Jugs</ul></ul>", "- - Jugs"),
+        ("<ol><li><span><div>Jugs</div></span></ol>", "1. Jugs"),
+        ("<ol><li><span><ul><li><p>Jugs<p>Bowls</ol>", "1. - Jugs\n\n     Bowls"),
         ("<h2>&nbsp;</h2><p>Jugs", "Jugs"),
         (
             "<table><tr><td><b>Cone</b><td><b>Heat</b><tr><td>6<br><td>1220</table>",

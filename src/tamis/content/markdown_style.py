@@ -7,7 +7,10 @@ from turbohtml import Element, Markdown
 from tamis.content.main_text.markup import FORMULA
 
 _FENCE = re.compile(r"[ >*\d.)-]*(```+)[^`]*")
-_BARE_BULLET = re.compile(r" *[-*] *")
+_BARE_BULLET = re.compile(r" *(?:[-*]|\d+\.) *")
+# The renderer puts an empty comment in an item whose first line has no text.
+_FILLER = "<!---->"
+_FILLED = re.compile(rf"[ >*\d.)-]*{_FILLER}")
 # The renderer escapes the dot after any number that starts a line, lest it be an item's.
 _DECIMAL = re.compile(r"^([ >*-]*\d+)\\\.(?=\d)")
 # Two bold runs that touch, and the spaces that emphasis adds beside a space.
@@ -23,6 +26,8 @@ def _tidied(lines: list[str]) -> list[str]:
     tidy: list[str] = []
     fence = bullet = ""
     for line in lines:
+        if line.endswith(_FILLER) and not fence and _FILLED.fullmatch(line):
+            line = line.removesuffix(_FILLER).rstrip()
         if "```" in line and (match := _FENCE.fullmatch(line)):
             fence = "" if match[1] == fence else fence or match[1]
         elif fence:
