@@ -80,7 +80,8 @@ def furniture_of(sample: Iterable[bytes]) -> Furniture:
         return Furniture()
     common = _counted(stories, max(LEAST_PAGES - 1, COMMON_SHARE * count))
     every = [(number, records) for number, (_, records) in enumerate(pages)]
-    left_out = np.concatenate([each["key"][each["grade"] < Grade.IN] for _, each in every])
+    records = np.frombuffer(b"".join(each.tobytes() for _, each in every), _RECORD)
+    left_out = records["key"][records["grade"] < Grade.IN]
     repeated = _counted(every, 2)
     repeated = repeated[np.isin(repeated, left_out)]
     return Furniture(

@@ -210,7 +210,9 @@ class Selector:
             part = slots[start : start + 4096]
             scores, frontier.lane[part] = self._scorer.score(frontier, part)
             links = frontier.links.take(part)
-            frontier.score[part] = np.where(links["seed"], -links["order"], scores)
+            is_seed: Mask = links["seed"] > 0
+            frontier.score[part] = scores
+            frontier.score[part[is_seed]] = -links["order"][is_seed]
             frontier.tier[part] = _tiers(links)
         frontier.is_stale[slots] = frontier.is_new[slots] = False
 

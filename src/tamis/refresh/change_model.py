@@ -62,10 +62,9 @@ class ChangeModel:
         self._prior[:, 0] = 1 - self._prior[:, 1:].sum(1)
         self._shares = np.tile(self._prior @ BURST_SHARES, (len(watched) + 1, 1))
         self.rates: Floats = np.full(len(groups.site), FIRST_GUESS)
-        spans = np.minimum(looks.at[:, None], edges[1:]) - np.maximum(
-            looks.since[:, None], edges[:-1]
-        )
-        covered = spans > lengths / 2
+        starts: Floats = np.maximum.outer(looks.since, edges[:-1])
+        ends: Floats = np.minimum.outer(looks.at, edges[1:])
+        covered = ends - starts > lengths / 2
         look, period = np.nonzero(covered & ~looks.changed[:, None])
         self._quiet = self._tally(look, period)
         self._suspects = np.nonzero(covered & looks.changed[:, None])
@@ -96,7 +95,8 @@ class ChangeModel:
             + self._quiet * np.log1p(-share)
             for share in BURST_SHARES
         ]
-        likelihood = np.exp(np.stack(fits, -1) - np.max(fits, 0)[..., None])
+        logs: Floats = np.stack(fits, -1)
+        likelihood = np.exp(logs - logs.max(-1, keepdims=True))
         alone = _normalized(likelihood * self._prior)
         together = _normalized(likelihood * self._cluster_prior(alone))
         self._shares += 0.5 * (together @ BURST_SHARES - self._shares)

@@ -56,7 +56,8 @@ class Lexicon:
         cells, bounds = self.cells(texts)
         places = bounds[:-1, None] + np.arange(count)
         padded = np.append(cells, np.zeros(1, self._cell))
-        rows: NDArray[Any] = padded[np.where(places < bounds[1:, None], places, -1)]
+        places[places >= bounds[1:, None]] = -1
+        rows: NDArray[Any] = padded.take(places)
         return rows
 
     def _runs(self, data: bytes, starts: Ints, ends: Ints) -> NDArray[np.void]:

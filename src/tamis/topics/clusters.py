@@ -104,10 +104,10 @@ def telling_terms(bags: Sequence[Bag], labels: Ints, groups: int) -> list[Terms]
         own, size = owners == group, int(np.sum(labels == group))
         inside = np.bincount(columns[own], minlength=len(terms))
         p, q = inside / max(size, 1), (everywhere - inside) / max(len(bags) - size, 1)
-        scores = np.bincount(columns[own], weights[own], len(terms))
-        scores = scores * np.log((p + RARE_SHARE) / (q + RARE_SHARE))
-        order = np.argsort(-scores, kind="stable")[:TELLING_TERMS]
-        best.append(terms[order[scores[order] > 0]])
+        weight = np.bincount(columns[own], weights[own], len(terms))
+        scores: Floats = weight * np.log((p + RARE_SHARE) / (q + RARE_SHARE))
+        order = np.argsort(-scores, kind="stable")[: min(TELLING_TERMS, int((scores > 0).sum()))]
+        best.append(terms[order])
     return best
 
 
