@@ -2,6 +2,7 @@
 
 import pytest
 
+from tamis.search.snippets import best_passage
 from tamis.text.terms import Bag, packed_bag, spelled, terms
 
 from web import page
@@ -72,3 +73,9 @@ def test_an_arabic_phrase_may_begin_with_a_preposition(finds):
     search = finds([f"تحدث المدرب في المؤتمر الصحفي أمس {form} هذا الموسم." for form in forms])
     assert search('"كرة القدم"') == {0, 1, 2, 3}
     assert search('"المدرب في"') == set(range(5))
+
+
+def test_a_snippet_is_not_content_with_a_stem_that_is_spelt_like_a_stop_word():
+    filler = "Le chemin passe par la forêt, puis descend vers la rivière et le vieux moulin. " * 200
+    passage, _ = best_passage([f"{filler}Un pare-feu protège le réseau."], {"par", "feu"}, "fr")
+    assert "pare-feu" in passage

@@ -3,6 +3,7 @@
 import re
 
 from tamis.search.index import analysed
+from tamis.text.stopwords import stop_words
 from tamis.text.words import is_unspaced, tokens, word_pattern, words
 
 LENGTH = 220
@@ -16,20 +17,24 @@ Marks = list[tuple[int, int]]
 
 
 def best_passage(texts: list[str], wanted: set[str], lang: str) -> tuple[str, Marks]:
-    """The first passage with the most of the wanted tokens, and where in it they stand."""
-    best, most, size = "", -1, 0
+    """The first passage with the most of the wanted tokens, and where in it they stand.
+
+    A stem may be spelt like a stop word, as that of "pare" is like "par". It only breaks ties.
+    """
+    telling = wanted - stop_words(lang) or wanted
+    best, most, size = "", (-1, 0), 0
     unspaced = list(filter(is_unspaced, wanted))
     for text in texts:
-        text = _stretch(text, wanted)
+        text = _stretch(text, telling)
         for number, match in enumerate(_PASSAGE.finditer(text)):
-            found = len(wanted.intersection(analysed(match[0], lang).split()))
-            found += sum(pair in match[0] for pair in unspaced)
-            if found > most:
+            stems = wanted.intersection(analysed(match[0], lang).split())
+            pairs = sum(pair in match[0] for pair in unspaced)
+            if (found := (len(stems & telling) + pairs, len(stems) + pairs)) > most:
                 best, most = text[match.start() : match.start() + 2 * LENGTH], found
                 size = len(match[0])
-            if most >= min(len(wanted), 3) or (most > 0 and number > 40):
+            if most[0] and (most[1] >= min(len(wanted), 3) or number > 40):
                 break
-        if most > 0:
+        if most[0] > 0:
             break
     if best and size < LENGTH and len(best) > LENGTH:
         size = max(size, best.rfind(" ", 0, LENGTH))
