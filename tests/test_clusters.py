@@ -36,6 +36,15 @@ def three_subjects(serve, collection):
     return crawl(serve, collection, texts)
 
 
+def test_a_group_is_not_named_by_the_stop_words_of_a_second_language(serve, collection):
+    french = "Nous faisons cuire les oignons dans le beurre, et nous ajoutons ensuite la farine. "
+    english = "The telescope shows that the planets and their moons are moving around the star. "
+    texts = {f"http://a.test/fr{n}": f"{french * 5} recette{n}" for n in range(6)}
+    texts |= {f"http://a.test/en{n}": f"{english * 9} dans les avec ciel{n}" for n in range(6)}
+    terms = {term for group in crawl(serve, collection, texts).clusters(2) for term in group.terms}
+    assert "telescope" in terms and not terms & {"dans", "les", "avec"}
+
+
 def blobs(count):
     random = np.random.default_rng(0)
     truth = np.arange(300) % count

@@ -17,6 +17,7 @@ from tamis.store import database
 from tamis.store.database import Database, as_json
 from tamis.store.reader import StoredPage, page_numbered, stored_page
 from tamis.store.saved_results import Arrays, saved_or
+from tamis.text.stopwords import MAIN_LANGUAGE_SHARE, stop_words
 from tamis.text.terms import Bag, sample, spellings
 from tamis.topics.clusters import Grouping, evenly, telling_terms
 
@@ -29,6 +30,10 @@ SHOWN_TERMS = 8
 SHOWN_EXAMPLES = 3
 PAGES_TO_SPELL = 40
 
+_MAIN_LANGUAGES = """
+    SELECT lang FROM tallies WHERE verdict = 'kept' GROUP BY lang
+    HAVING sum(pages) >= ? * (SELECT sum(pages) FROM tallies WHERE verdict = 'kept')
+"""
 _BAGS = """
     SELECT f.bag FROM json_each(?) wanted CROSS JOIN features f ON f.page = wanted.value
     ORDER BY wanted.key
@@ -130,12 +135,13 @@ def _grouped(db: Database, k: int | None, sites: bool) -> Arrays:
     bags = _bags(db, [items[place] for place in sampled])
     grouping = Grouping.fit(bags, k)
     labels, closeness = _assign(db, items, grouping, PAGES_A_READ // (PAGES_A_SITE if sites else 1))
-    order, groups = np.argsort(-closeness, kind="stable"), []
+    order, groups, stops = np.argsort(-closeness, kind="stable"), [], _stop_words(db)
     for group, terms in enumerate(telling_terms(bags, labels[sampled], labels.max() + 1)):
         places = order[labels[order] == group]
         typical = [items[place] for place in places[:PAGES_TO_SPELL]]
         examples = _names(db, typical[:SHOWN_EXAMPLES], sites)
-        groups.append(Cluster(group + 1, len(places), _spelled(db, terms, typical), examples))
+        words = _spelled(db, terms, typical, stops)
+        groups.append(Cluster(group + 1, len(places), words, examples))
     ordered = [whole[place] for place in order.tolist()]
     return {
         "clusters": np.array(orjson.dumps(groups)),
@@ -176,7 +182,13 @@ def _assign(db: Database, items: list[Item], grouping: Grouping, step: int) -> t
     return np.argsort(by_size)[labels], closeness
 
 
-def _spelled(db: Database, terms: Terms, typical: list[Item]) -> list[str]:
+def _stop_words(db: Database) -> frozenset[str]:
+    """Of the main languages. A page in two has lost only those of one."""
+    langs = db.execute(_MAIN_LANGUAGES, (MAIN_LANGUAGE_SHARE,))
+    return frozenset[str]().union(*(stop_words(lang or None) for (lang,) in langs))
+
+
+def _spelled(db: Database, terms: Terms, typical: list[Item], stops: frozenset[str]) -> list[str]:
     """Terms are hashes of stems, so their words are looked for in the group's typical pages."""
     words: dict[int, str] = {}
     wanted = terms.tolist()
@@ -186,7 +198,8 @@ def _spelled(db: Database, terms: Terms, typical: list[Item]) -> list[str]:
             break
         title, texts, lang = db.execute(_TEXT, (page,)).fetchone()
         words = spellings(sample(title, texts_of(texts)[0]), lang) | words
-    return list(dict.fromkeys(words[term] for term in wanted if term in words))[:SHOWN_TERMS]
+    found = dict.fromkeys(words[term] for term in wanted if term in words)
+    return [word for word in found if word not in stops][:SHOWN_TERMS]
 
 
 def _names(db: Database, items: list[Item], sites: bool) -> list[str]:

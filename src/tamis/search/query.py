@@ -7,7 +7,7 @@ from itertools import pairwise
 from tantivy import Occur, Query, Searcher
 
 from tamis.search.index import schema
-from tamis.text.stopwords import stop_words
+from tamis.text.stopwords import MAIN_LANGUAGE_SHARE, stop_words
 from tamis.text.words import is_arabic, is_unspaced, stemming_language, tokens, words
 
 FIELD_WEIGHTS = {"title": 0.6, "text": 1.0, "aside": 0.25}
@@ -16,7 +16,6 @@ LONGEST_QUERY = 2000
 PREFIXED_WEIGHT = 0.6
 PROXIMITY_WEIGHT = 0.15
 COMMON_SHARE = 0.2
-MAIN_LANGUAGE_SHARE = 0.1
 
 IsCommon = Callable[[str], bool]
 

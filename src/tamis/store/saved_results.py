@@ -17,7 +17,7 @@ from tamis.files import atomically
 from tamis.store.database import FILE, cache_of, is_writable
 
 FOLDER = "saved"
-LAYOUT = 1  # Raised when a saved result's arrays change, or the way that they are worked out.
+LAYOUT = 2  # Raised when a saved result's arrays change, or the way that they are worked out.
 MOST_BYTES = 200 * 2**20
 # Two writes within one tick of a file system's clock leave the same time on a file. So a file
 # must have been still for longer than that. Some file systems count in steps of two seconds.

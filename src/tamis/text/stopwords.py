@@ -4,6 +4,7 @@ from functools import cache
 
 from tamis.text.words import words
 
+MAIN_LANGUAGE_SHARE = 0.1  # Of a collection's pages. Such a language's stop words apply to all.
 ENGLISH = frozenset(
     """a about above after again against all also am an and any are as at be because been before
     being below between both but by can could d did do does doing down during each few for from
