@@ -41,12 +41,12 @@ cluster, usual_path = Cluster(), os.environ.get("PYTHONPATH", "")
 
 def started(tries=3, **options):
     # Ray gives a node half a minute to start, which a busy machine may not meet.
-    before = psutil.Process().children()
+    before, head = psutil.Process().children(), cluster.head_node
     try:
         node = cluster.add_node(wait=False, **small, **options)
     except Exception:
         kill(set(psutil.Process().children()).difference(before))  # Or it would join late.
-        if tries == 1:
+        if tries == 1 or cluster.head_node is not head:  # No node could join a dead head.
             raise
         return started(tries - 1, **options)
     cluster.wait_for_nodes(timeout=120)
@@ -86,8 +86,10 @@ class Nodes:
         token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         models = {"HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))}
         models["XDG_CACHE_HOME"] = str(cache_folder().parent)
-        self.folder = folder
-        self.settings = os.environ | offline_settings(folder) | quick | token | models
+        # Ray notes a cluster's address in this folder, and does not make it.
+        (folder / "ray").mkdir()
+        self.folder, own = folder, {"RAY_TMPDIR": str(folder)}
+        self.settings = os.environ | offline_settings(folder) | quick | token | models | own
         self.keeper = subprocess.Popen(
             [sys.executable, "-c", KEEPER],
             env=self.settings,
