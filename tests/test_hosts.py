@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -96,6 +97,32 @@ def test_a_crawl_and_a_refresh_lose_nothing_and_keep_the_delay(hosts, length, pe
     run_through_a_cut(hosts, web, edited, length, "refresh", f"--budget={2 * len(pages)}")
     assert ["edited" in text for text in texts(collection).values()] == [True] * len(pages)
     assert column(collection, "SELECT count(*) FROM versions") == [2 * len(pages)]
+
+
+def test_a_request_that_is_given_up_in_a_cut_does_not_arrive_after_it(hosts):
+    web = hosts.serve({"*": "Hello"})
+    script = f"""
+from tamis.net.fetch import Fetcher
+from tamis.net.http import Request
+fetcher = Fetcher("Tamis", 2)
+while path := input():
+    print(fetcher.get(Request({web.url!r} + path, trusted=True)).status, flush=True)
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(hosts.on("two", sys.executable, "-c", script), **pipes) as node:
+
+        def status_of(path):
+            print(path, file=node.stdin, flush=True)
+            return int(node.stdout.readline())
+
+        assert status_of("/before") == 200
+        hosts.cut_off("two")
+        assert status_of("/during") == 0
+        time.sleep(0.5)
+        hosts.bring_back("two")
+        time.sleep(6)  # The kernel would have sent it again by now.
+        node.communicate("\n")
+    assert web.paths == ["/before"]
 
 
 @pytest.mark.parametrize("length", ["brief", "fatal"])

@@ -5,6 +5,7 @@ import re
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pycurl
@@ -27,6 +28,8 @@ from tamis.net.proxy import checked_proxy, split_login
 from tamis.outcomes import Outcome
 
 LARGEST_ERROR_PAGE = 256 * 1024
+# The kernel gives a request up this long after libcurl, which would otherwise connect again.
+GRACE_MILLISECONDS = 200
 
 _USUAL_HEADERS = {
     "accept": b"Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
@@ -58,7 +61,7 @@ class Transfer:
         self.cookies: tuple[str, ...] = ()  # Those that its present jar began with.
         self._lines: list[bytes] = []
         self._body = io.BytesIO()  # Unlike a list of pieces, it gives its bytes with no copy.
-        self._size = self._limit = self._most = 0
+        self._size = self._limit = self._most = self._unacknowledged_ms = 0
         callbacks: dict[int, Any] = {
             pycurl.HEADERFUNCTION: self._lines.append,
             pycurl.WRITEFUNCTION: self._write,
@@ -77,6 +80,7 @@ class Transfer:
         version = pycurl.CURL_HTTP_VERSION_1_1 if is_http1 else pycurl.CURL_HTTP_VERSION_2TLS
         self.curl.setopt(pycurl.HTTP_VERSION, version)
         self.curl.setopt(pycurl.TIMEOUT_MS, max(1, round(timeout * 1000)))
+        self._unacknowledged_ms = min(round(timeout * 1000) + GRACE_MILLISECONDS, 2**31 - 1)
         self.curl.setopt(pycurl.URL, request.url)
         self.curl.setopt(pycurl.HTTPHEADER, _header_lines(request.headers))
         if request.proxy != self._proxy:
@@ -124,10 +128,15 @@ class Transfer:
             self.response.failure, self.response.detail = Outcome.PRIVATE_ADDRESS, address.addr[0]
             return pycurl.SOCKET_BAD
         try:
-            return socket.socket(address.family, address.socktype, address.protocol)
+            opened = socket.socket(address.family, address.socktype, address.protocol)
         except OSError as error:
             self.lacked_files |= error.errno in SHORTAGES
             return pycurl.SOCKET_BAD
+        # Or a request that was given up in an outage would arrive after it, whatever the delay.
+        if option := getattr(socket, "TCP_USER_TIMEOUT", None):
+            with suppress(OSError):
+                opened.setsockopt(socket.IPPROTO_TCP, option, self._unacknowledged_ms)
+        return opened
 
     def _connected(self, *_ends: object) -> int:
         if self.sending:
