@@ -187,7 +187,8 @@ def test_a_node_dies_and_another_joins_with_nothing_lost(serve, cluster, on_ray,
         if asked.path == "/3" and not replaced.is_set():
             midway.release()
             replaced.wait(60)
-        return Reply(pages[asked.url])
+        # A cookie keeps a site on its node, even if that is the slower one.
+        return Reply(pages[asked.url], headers={"Set-Cookie": "stay=1"})
 
     def replace_node():
         for _ in seeds:

@@ -22,6 +22,8 @@ COUNT = 80
 DYING = """
 import importlib, itertools, os, signal, sys
 from tamis.cli.main import main
+from tamis.search import background
+background.FIRST_SECONDS = float("inf")  # However slow the run, it indexes in this process.
 module, name, nth = importlib.import_module(sys.argv.pop(1)), sys.argv.pop(1), int(sys.argv.pop(1))
 real, calls = getattr(module, name), itertools.count(1)
 def dying(*args, **kwargs):

@@ -117,6 +117,7 @@ while path := input():
 
         assert status_of("/before") == 200
         hosts.cut_off("two")
+        time.sleep(1)  # A packet can still pass in the first moment.
         assert status_of("/during") == 0
         time.sleep(0.5)
         hosts.bring_back("two")
