@@ -48,6 +48,8 @@ _COUNTERS = re.compile(
     rf"|^{_COUNT} (?:visitors|hits)\W*$|(?:الزوار|المشاهدات|الزيارات)\W{{1,3}}{_COUNT}",
     re.IGNORECASE,
 )
+# Each of those holds one of these, which are many times quicker to look for.
+_COUNTER_SIGNS = (" ago", "visit", "view", "hits", " online", " today", " so far", " times", "ال")
 
 
 def steady(line: str) -> str:
@@ -59,7 +61,9 @@ def steady(line: str) -> str:
             "" if start < LABEL_CHARACTERS and _STAMP_LABEL.fullmatch(line, 0, start) else date[0]
         )
 
-    line = _COUNTERS.sub("", " ".join(line.split()))
+    line = " ".join(line.split())
+    if any(map(line.casefold().__contains__, _COUNTER_SIGNS)):
+        line = _COUNTERS.sub("", line)
     return _DATE.sub(unless_stamp, line) if _STAMP_LABEL.match(line) else line
 
 
