@@ -11,6 +11,7 @@ import pytest
 
 from tamis import TamisError
 from tamis.crawl.command import crawl
+from tamis.engine.coordinator import WINDOW_A_WORKER
 from tamis.net.http import Request
 from tamis.options import CrawlOptions
 from tamis.store import database
@@ -93,6 +94,21 @@ def test_a_page_that_kills_two_workers_is_set_aside_alone(serve, collection):
     outcomes = outcomes_of(collection, web, [*SEEDS, poison], Fragile(1))
     assert outcomes == ALL_STORED | {poison: "killed two workers"}
     assert web.paths.count("/poison") == 2
+
+
+def test_requests_do_not_pile_up_for_a_worker_that_is_slow_to_start(serve, collection, monkeypatch):
+    early, submit = [], WorkerPool.submit
+
+    def noted(self, task, *rest, **options):
+        if not self.workers[0].machine:
+            early.append(task)
+        submit(self, task, *rest, **options)
+
+    monkeypatch.setattr(WorkerPool, "submit", noted)
+    monkeypatch.setitem(globals(), "FRAGILE_WORKER", f"import time; time.sleep(1){FRAGILE_WORKER}")
+    seeds = [f"http://s{site}.test/4" for site in range(3 * WINDOW_A_WORKER)]
+    assert outcomes_of(collection, serve({"*": chain}), seeds, Fragile(1)).keys() == set(seeds)
+    assert len(early) == WINDOW_A_WORKER
 
 
 def test_a_hung_worker_is_ended(serve, collection, monkeypatch):

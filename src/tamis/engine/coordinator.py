@@ -20,6 +20,8 @@ from tamis.workers.pool import WorkerPool
 MOST_REDIRECTS = 10
 RETRY_SECONDS = 0.4
 YOUNG_SECONDS = 0.3
+YOUNG_LAGS = 2
+LAG_WEIGHT = 0.05
 WINDOW_A_WORKER = 64
 IN_FLIGHT_A_WORKER = 400
 
@@ -58,6 +60,8 @@ class Coordinator:
     """The budget is set aside when a request is queued, so it is never exceeded.
 
     Only young leases count toward the agenda's window, so slow sites never hold up the others.
+    Waiting for a busy or starting worker makes none old, since more would only queue behind it.
+    `_lag` is how much longer requests have lately taken than their downloads.
     """
 
     def __init__(
@@ -71,7 +75,8 @@ class Coordinator:
         self._agenda, self._dispatcher, self._middlewares = agenda, dispatcher, middlewares
         self._pool, self._report = pool, report
         self._ids = itertools.count(1)
-        self._flying: dict[int, tuple[Lease, Task]] = {}
+        self._flying: dict[int, tuple[Lease, Task, float]] = {}
+        self._lag = 0.0
         self._young: dict[Lease, float] = {}
         self._later: list[tuple[float, int, Lease]] = []
         self._ended: list[Visit] = []
@@ -137,7 +142,7 @@ class Coordinator:
         self._open.add(lease)
         if lease.kind in (Kind.RENDER, Kind.MAP):  # It makes no request, so it waits for no site.
             task = Task(next(self._ids), lease.kind, payload=lease.payload)
-            self._flying[task.id] = (lease, task)
+            self._flying[task.id] = (lease, task, now)
             if lease.kind is Kind.RENDER:
                 self._pool.submit(task, self._dispatcher.assignment_for_render(lease))
             else:
@@ -146,7 +151,8 @@ class Coordinator:
             self._queue(lease, now)
 
     def _take(self, now: float) -> None:
-        while self._young and next(iter(self._young.values())) < now - YOUNG_SECONDS:
+        since = now - max(YOUNG_SECONDS, YOUNG_LAGS * self._lag)
+        while self._young and max(next(iter(self._young.values())), self._pool.up_since) < since:
             del self._young[next(iter(self._young))]
         workers = len(self._pool)
         window = min(self._agenda.window(self.remaining), WINDOW_A_WORKER * workers)
@@ -168,26 +174,28 @@ class Coordinator:
                     self._set_aside -= step.lease.cost
                     self._end(step, now)
                 else:
-                    self._send(step, site.assignment)
+                    self._send(step, site.assignment, now)
             if self._dispatcher.is_open(site.key, now):
                 self._agenda.reopen(site.key)
 
-    def _send(self, lease: Lease, assignment: Assignment) -> None:
+    def _send(self, lease: Lease, assignment: Assignment, now: float) -> None:
         self._open.add(lease)
         self._set_aside -= lease.cost
         self._report.requests += lease.cost
         request = None if lease.kind is Kind.LOOKUP else self._dispatcher.requests.make(lease)
         task = Task(next(self._ids), lease.kind, request, lease.url, lease.with_contexts)
-        self._flying[task.id] = (lease, task)
+        self._flying[task.id] = (lease, task, now)
         assignment.topic = lease.lane
         self._pool.submit(task, assignment, alone=lease.deaths > 0)
 
     def _receive(self, result: Result, now: float) -> None:
         """Try again, follow a redirect, or end the lease."""
-        lease, task = self._flying.pop(result.id)
+        lease, task, sent_at = self._flying.pop(result.id)
         self._report.bytes += result.response.size
         if task.request:
             self._dispatcher.answered(lease, result, now)
+        if task.request and result.page:
+            self._lag += LAG_WEIGHT * (now - sent_at - result.response.seconds - self._lag)
         if lease.deaths:
             self._dispatcher.wake_suspects()
         if task.request and result.outcome is Outcome.KILLED_WORKERS and not lease.deaths:

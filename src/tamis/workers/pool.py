@@ -58,6 +58,7 @@ class WorkerPool:
         self._machines = defaultdict[str, MachineMemory](MachineMemory)
         self._failed_starts = self._most_running = 0
         self._checked_at = self._last_death_at = 0.0
+        self.up_since = float("inf")  # When the first worker was ready.
         self.workers: list[WorkerStats] = []
         self._check(time.monotonic())
         # The first ones count before they are up, or the quickest to start would get every seed.
@@ -177,6 +178,7 @@ class WorkerPool:
         worker.heard_at, stats = time.monotonic(), worker.stats
         if isinstance(message, Machine):
             stats.machine, self._failed_starts = message, 0
+            self.up_since = min(self.up_since, worker.heard_at)
             if worker is not self._isolated and stats not in self._candidates:
                 self._candidates.append(stats)
             worker.memory = self._machines[message.name.rpartition(":")[0]]
