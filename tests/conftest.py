@@ -15,11 +15,14 @@ from web import Web
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
-@pytest.fixture(scope="session", autouse=True)
-def word_model():
-    """A crawl would ask its proxy for the models, and the tests' proxies do not lead to the hub."""
-    load_embeddings(None)
-    model_folder(MULTILINGUAL_MODEL, None)
+def pytest_sessionstart(session):
+    """A crawl would ask its proxy for the models, and the tests' proxies do not lead to the hub.
+
+    They are prepared before the parallel sessions start, or each would do it.
+    """
+    if not hasattr(session.config, "workerinput"):
+        load_embeddings(None)
+        model_folder(MULTILINGUAL_MODEL, None)
 
 
 @pytest.fixture
