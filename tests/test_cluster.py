@@ -258,6 +258,32 @@ def test_a_node_without_this_tamis_is_named(serve, cluster, on_ray, tmp_path):
     assert not web.log
 
 
+def test_no_thread_is_left_in_ray_when_a_run_ends_while_a_node_joins(cluster, tmp_path):
+    """Ray ends the whole process if a thread calls it after its shutdown."""
+    probed = str(tmp_path / "probed")
+    (tmp_path / "tamis.py").write_text(f"import time; open({probed!r}, 'w'); time.sleep(600)")
+    script = f"""
+import os, time
+from tamis.workers.ray_cluster import connected
+import ray
+ray.init({cluster.address!r})
+with connected("local", None) as launcher:
+    print("connected", flush=True)
+    while not os.path.exists({probed!r}):
+        time.sleep(0.1)
+assert not launcher._monitor.is_alive()
+"""
+    argv = [sys.executable, "-c", script]
+    with subprocess.Popen(argv, env=cluster.settings, stdout=subprocess.PIPE, text=True) as run:
+        assert "connected\n" in iter(run.stdout.readline, "")
+        cluster.add(python_path=tmp_path)
+        try:
+            assert run.wait(120) == 0
+        finally:
+            run.kill()
+            cluster.kill_last()
+
+
 def test_an_unreachable_cluster_is_one_line(tamis):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -278,7 +304,14 @@ def test_a_local_cluster_lasts_for_the_run(serve, tamis, collection):
         processes.extend(run.children(recursive=True))
         return page("Home")
 
-    tamis("crawl", serve({"/": home}).url, "--ray", "local", "--workers=1", "--delay=0")
+    argv = tamis.argv("crawl", serve({"/": home}).url, "--ray", "local", "--workers=1", "--delay=0")
+    for _ in range(
+        4
+    ):  # Ray gives itself half a minute to start, which a busy machine may not meet.
+        done = subprocess.run(argv, capture_output=True, text=True, timeout=120)
+        if "timed out during startup" not in done.stderr:
+            break
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
 
     assert [stored.title for stored in collection.pages()] == ["Home"]
     deadline = time.monotonic() + 15

@@ -19,6 +19,7 @@ from tamis.workers.link import Launcher, WorkerLink
 from tamis.workers.ray_bridge import MONITOR_SECONDS, Actor, Bridge
 from tamis.workers.subprocesses import ONE_THREAD
 
+PROBE_SECONDS = 60.0
 CONNECTING_SECONDS = 4.0
 
 
@@ -107,8 +108,13 @@ class _RayLauncher:
         }
 
     def _is_fit(self, node: dict[str, Any], answer: Any) -> bool:
+        """It waits in short steps, since the run may end while a node is still starting."""
+        deadline = time.monotonic() + PROBE_SECONDS
         try:
-            version = self._ray.get(answer, timeout=60)
+            while not self._ray.wait([answer], timeout=MONITOR_SECONDS)[0]:
+                if self._closing.is_set() or time.monotonic() > deadline:
+                    return False
+            version = self._ray.get(answer)
         except self._ray.exceptions.RayError:  # It has died since it was listed.
             return False
         if version != __version__:
