@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
+
 import tamis
 from tamis.cache import cache_folder
 from tamis.workers.ray_cluster import offline_settings
@@ -101,6 +103,16 @@ class Hosts(ExitStack):
     def stop_ray(self, host):
         if ray := self._rays.pop(host, None):
             ray.communicate()
+
+    def restart_ray(self, host):
+        self.stop_ray(host)
+        self.start_ray(host)
+
+    def is_running(self, host):
+        """A node that the head has given up ends itself."""
+        processes = psutil.Process(self._rays[host].pid).children(recursive=True)
+        states = (each.as_dict(["name", "status"]) for each in processes)
+        return any(s["name"] == "raylet" and s["status"] != psutil.STATUS_ZOMBIE for s in states)
 
     def sees(self, host, path):
         return Path(f"/proc/{self._rays[host].pid}/root{path}").exists()

@@ -17,7 +17,7 @@ from tamis import Collection
 
 from conftest import Command
 from hosts import ADDRESSES, HEAD, Hosts
-from web import page, prose
+from web import Reply, page, prose
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("TAMIS_TEST_HOSTS"), reason="needs root and minutes: make test-hosts"
@@ -48,8 +48,7 @@ def cut(hosts, length):
     time.sleep(CUTS[length])
     hosts.bring_back("two")
     if length == "fatal":  # Ray has given the node up, and it must join anew.
-        hosts.stop_ray("two")
-        hosts.start_ray("two")
+        hosts.restart_ray("two")
 
 
 def run_through_a_cut(hosts, web, pages, length, *command):
@@ -59,8 +58,11 @@ def run_through_a_cut(hosts, web, pages, length, *command):
     def answer(asked):
         if sum(each.peer == ADDRESSES["two"] for each in web.asked) >= 10:
             is_busy.set()
-        return pages[asked.url]
+        # A cookie keeps a site on its node, even if that is the slower one.
+        return Reply(pages[asked.url], headers={"Set-Cookie": "stay=1"})
 
+    if not hosts.is_running("two"):  # On a busy machine, Ray may give it up after a shorter cut.
+        hosts.restart_ray("two")
     web.pages, web.log = {"*": answer}, []
     with start(hosts, *command, "--proxy", web.url) as run:
         assert is_busy.wait(120)
