@@ -305,9 +305,8 @@ def test_a_local_cluster_lasts_for_the_run(serve, tamis, collection):
         return page("Home")
 
     argv = tamis.argv("crawl", serve({"/": home}).url, "--ray", "local", "--workers=1", "--delay=0")
-    for _ in range(
-        4
-    ):  # Ray gives itself half a minute to start, which a busy machine may not meet.
+    # Ray gives itself half a minute to start, which a busy machine may not meet.
+    for _ in range(4):
         done = subprocess.run(argv, capture_output=True, text=True, timeout=120)
         if "timed out during startup" not in done.stderr:
             break
